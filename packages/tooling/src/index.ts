@@ -1,0 +1,2 @@
+export { peers, requires } from "./peers.ts"
+export { scratchFolder, writeFiles } from "./scratch.ts"
