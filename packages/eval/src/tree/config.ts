@@ -1,0 +1,42 @@
+import type { Module, ModuleCall, ProviderBlock } from "@planwright/config"
+import type { Checked, Expression } from "@planwright/hcl"
+import type { ProviderAddress, ProviderSource } from "@planwright/model"
+import type * as Effect from "effect/Effect"
+
+/** A module in its place in the tree of calls. Calls of one folder share their `module`. */
+export interface Config {
+  readonly module: Module
+  /** `module.a.module.b`; empty for the root. */
+  readonly path: string
+  readonly parent: Config | undefined
+  readonly call: ModuleCall | undefined
+  /** The call's `source` and `version`, evaluated. */
+  readonly source: string | undefined
+  readonly versionConstraint: string | undefined
+  readonly children: ReadonlyMap<string, Config>
+  /** The full source address behind a provider's local name in this module, declared or implied. */
+  providerSource(localName: string): ProviderSource
+}
+
+export interface ModuleRequest {
+  /** The names of the calls from the root, joined by dots. */
+  readonly key: string
+  readonly call: ModuleCall
+  readonly source: string
+  readonly versionConstraint: string | undefined
+  readonly parentDir: string
+}
+
+/** Finds, or installs, a module whose source is not a local path. Answers its folder, relative to the root's. */
+export type ModuleResolver = (request: ModuleRequest) => Effect.Effect<Checked<string | undefined>>
+
+/** The provider configuration that a reference comes to, after inheritance and `providers` arguments. */
+export interface ProviderBinding {
+  /** Without a key. */
+  readonly address: ProviderAddress
+  /** The module that holds the block: the root when the configuration is only implied. */
+  readonly config: Config
+  readonly block: ProviderBlock | undefined
+  /** Chooses the instance of a block with `for_each`. With `call`, it is evaluated as an argument of that module's call. */
+  readonly key: { readonly expression: Expression; readonly call: Config | undefined } | undefined
+}

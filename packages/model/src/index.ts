@@ -1,0 +1,7 @@
+export * from "./address.ts"
+export type * from "./checks.ts"
+export type * from "./events.ts"
+export type * from "./provider.ts"
+export * from "./providerAddress.ts"
+export * from "./schema.ts"
+export * from "./selector.ts"

@@ -1,0 +1,116 @@
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import type { Path, Value } from "@planwright/values"
+import type * as Effect from "effect/Effect"
+import type { ResourceMode } from "./address.ts"
+import type { ProviderAddress, ProviderSource } from "./providerAddress.ts"
+import type { ProviderSchema } from "./schema.ts"
+
+export type DeferralReason =
+  | "instance_count_unknown"
+  | "deferred_prereq"
+  | "absent_prereq"
+  | "resource_config_unknown"
+  | "provider_config_unknown"
+
+/** What a provider knows of one object. */
+export interface RemoteObject {
+  /** Null when there is no object. */
+  readonly value: Value
+  readonly private?: Uint8Array | undefined
+  readonly identity?: Value | undefined
+}
+
+export interface Deferrable {
+  readonly deferred?: DeferralReason | undefined
+}
+
+/** An object as state holds it, under whichever schema version was current then. */
+export interface RawObject {
+  readonly version: number
+  /** JSON text, or for very old objects a flat map. */
+  readonly attributes: string | ReadonlyMap<string, string>
+}
+
+interface TypeRequest {
+  readonly type: string
+  readonly deferralAllowed?: boolean | undefined
+  readonly providerMeta?: Value | undefined
+}
+
+export interface PlanRequest extends TypeRequest {
+  readonly prior: RemoteObject
+  /** Null, like `config`, for a delete. */
+  readonly proposed: Value
+  readonly config: Value
+}
+
+export interface PlannedObject extends RemoteObject, Deferrable {
+  readonly requiresReplace: ReadonlyArray<Path>
+  /** The provider is on the legacy type system, and is excused from the consistency checks. */
+  readonly legacy?: boolean | undefined
+}
+
+export interface ApplyRequest extends TypeRequest {
+  readonly prior: Value
+  readonly planned: RemoteObject
+  readonly config: Value
+}
+
+export interface MoveRequest {
+  readonly type: string
+  readonly sourceProvider: ProviderSource
+  readonly sourceType: string
+  readonly source: RawObject
+  readonly private?: Uint8Array | undefined
+  readonly identity?: { readonly version: number; readonly json: string } | undefined
+}
+
+export interface Lease {
+  readonly private?: Uint8Array | undefined
+  /** Milliseconds since the epoch. */
+  readonly renewAt?: number | undefined
+}
+
+/** The value is undefined when no usable answer came. An answer can also come together with an error. */
+export type Answer<T> = Effect.Effect<Checked<T | undefined>>
+export type Verdict = Effect.Effect<ReadonlyArray<Diagnostic>>
+
+/** A running provider. Values go in and come out without marks. Diagnostics have a `path` in place of a range. */
+export interface Provider {
+  validateProvider(config: Value): Verdict
+  configure(config: Value, options: { readonly deferralAllowed: boolean }): Verdict
+  validate(mode: ResourceMode, type: string, config: Value): Verdict
+  upgradeState(type: string, stored: RawObject): Answer<Value>
+  upgradeIdentity(type: string, version: number, json: string): Answer<Value>
+  read(request: TypeRequest & { readonly prior: RemoteObject }): Answer<RemoteObject & Deferrable>
+  /** Answers a delete itself, with the prior private data, when the plugin does not plan those. */
+  plan(request: PlanRequest): Answer<PlannedObject>
+  apply(request: ApplyRequest): Answer<RemoteObject & { readonly legacy?: boolean | undefined }>
+  import(
+    request: TypeRequest & { readonly id?: string | undefined; readonly identity?: Value | undefined },
+  ): Answer<{ readonly objects: ReadonlyArray<RemoteObject & { readonly type: string }> } & Deferrable>
+  move(request: MoveRequest): Answer<RemoteObject>
+  readData(request: TypeRequest & { readonly config: Value }): Answer<{ readonly value: Value } & Deferrable>
+  open(request: TypeRequest & { readonly config: Value }): Answer<{ readonly value: Value } & Lease & Deferrable>
+  renew(type: string, lease: Lease): Answer<Lease>
+  close(type: string, lease: Lease): Verdict
+  planAction(request: TypeRequest & { readonly config: Value }): Answer<Deferrable>
+  invoke(request: TypeRequest & { readonly config: Value }, progress: (message: string) => void): Verdict
+  callFunction(
+    name: string,
+    args: ReadonlyArray<Value>,
+  ): Effect.Effect<{ readonly value: Value } | { readonly error: string; readonly argument?: number | undefined }>
+  /** Asks it to cut short the calls in progress. */
+  readonly stop: Effect.Effect<void>
+}
+
+/** Starts providers on first use, and keeps each for as long as its configuration value stays the same. */
+export interface ProviderPool {
+  schema(source: ProviderSource): Answer<ProviderSchema>
+  /** Any running process of that provider, configured or not: enough for validation and for functions. */
+  any(source: ProviderSource): Answer<Provider>
+  /** Validates the configuration and configures a process with it, unless one already has exactly that value. */
+  configured(address: ProviderAddress, config: Value, options: { readonly deferralAllowed: boolean }): Answer<Provider>
+  /** Asks every running provider to stop. A stopped process is never reused. */
+  readonly stop: Effect.Effect<void>
+}

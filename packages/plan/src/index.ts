@@ -1,0 +1,3 @@
+export * from "./change.ts"
+export * from "./graph.ts"
+export type * from "./plan.ts"

@@ -1,0 +1,47 @@
+import type { CheckResult, ProviderSchema, ProviderSource, ResourceAddress } from "@planwright/model"
+import type { State } from "@planwright/state"
+import type { Path, Value } from "@planwright/values"
+import type { DeferredChange, DeferredInvocation, Invocation, OutputChange, ResourceChange } from "./change.ts"
+import type { ExecutionGraph } from "./graph.ts"
+
+export type PlanMode = "normal" | "destroy" | "refresh-only"
+
+export interface Plan {
+  readonly mode: PlanMode
+  /** Planning failed part of the way. The plan can be read, never applied. */
+  readonly errored: boolean
+  /** Nothing is deferred or left out by targeting. */
+  readonly complete: boolean
+  /** It has no errors, and applying it would change something. */
+  readonly applyable: boolean
+  /** RFC 3339, in UTC. */
+  readonly timestamp: string
+  /** The root module's variables as they were given, or their defaults. Never an ephemeral one. */
+  readonly variables: ReadonlyMap<string, Value>
+  /** The ephemeral variables that were set, and must be set again to apply. */
+  readonly ephemeralVariables: ReadonlyArray<string>
+  readonly targets: ReadonlyArray<string>
+  readonly excludes: ReadonlyArray<string>
+  /** The objects that were planned, as the last run left them: upgraded and moved, but not refreshed. */
+  readonly previousState: State
+  /** The whole state after the refresh, with the data read while planning. An apply starts from it. */
+  readonly refreshedState: State
+  /** In address order, an instance's deposed objects after its current one. */
+  readonly changes: ReadonlyArray<ResourceChange>
+  readonly drift: ReadonlyArray<ResourceChange>
+  readonly deferred: ReadonlyArray<DeferredChange>
+  readonly outputs: ReadonlyArray<OutputChange>
+  /** Those of one instance and event are in the order in which they run. */
+  readonly invocations: ReadonlyArray<Invocation>
+  readonly deferredInvocations: ReadonlyArray<DeferredInvocation>
+  readonly checks: ReadonlyArray<CheckResult>
+  /** The attributes that feed a planned change. Only drift in these is shown in a normal plan. */
+  readonly relevantAttributes: ReadonlyArray<{
+    readonly resource: ResourceAddress
+    readonly key?: number | string | undefined
+    readonly path: Path
+  }>
+  readonly graph: ExecutionGraph
+  /** At least the types that the configuration and the two states use. */
+  readonly schemas: ReadonlyMap<ProviderSource, ProviderSchema>
+}
