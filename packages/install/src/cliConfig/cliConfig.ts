@@ -1,0 +1,164 @@
+import { resolve } from "node:path"
+import { checked, decodeSource, error, warning } from "@planwright/hcl"
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import { readBytes } from "../disk.ts"
+import { diagnose } from "../failure.ts"
+import { normalHost } from "../hostname.ts"
+import { defaultConfigFiles } from "./locations.ts"
+import type { Environment } from "./locations.ts"
+import { decodeInstallation } from "./methods.ts"
+import type { ProviderInstallation } from "./methods.ts"
+import { blockOf, booleanOf, countOf, mistakeAt, parseSettings, stringOf } from "./syntax.ts"
+import type { Entry } from "./syntax.ts"
+
+/** The user's settings for every working folder. It holds secrets: never show or store it. */
+export interface CliConfig {
+  /** For proxies, certificates and git. */
+  readonly env: Environment
+  /** By host. */
+  readonly tokens: ReadonlyMap<string, string>
+  readonly credentialsHelper: string | undefined
+  /** For each host, the service addresses that stand in for discovery. */
+  readonly hosts: ReadonlyMap<string, ReadonlyMap<string, string>>
+  readonly installation: ProviderInstallation | undefined
+  readonly pluginCacheDir: string | undefined
+  readonly cacheMayBreakLockFile: boolean
+  readonly retries: number
+  readonly downloadRetries: number
+  /** How long a server may stay silent, in milliseconds. */
+  readonly timeout: number
+}
+
+type Draft = { -readonly [Key in keyof CliConfig]: CliConfig[Key] } & {
+  readonly tokens: Map<string, string>
+  readonly hosts: Map<string, ReadonlyMap<string, string>>
+}
+
+const INVALID = "Invalid CLI configuration"
+const MAX_FILE_BYTES = 1024 * 1024
+/** These govern update checks, old plugin look-ups and OCI sign-in, none of which happen here. */
+const WITHOUT_EFFECT =
+  /^(disable_checkpoint(_signature)?|providers|provisioners|oci_credentials|oci_default_credentials)$/
+
+const hostOf = ({ key, line }: Entry): string => {
+  const host = normalHost(key)
+  if (host === undefined) throw mistakeAt(line, "the block's label must be a host name, with no scheme or path.")
+  return host
+}
+
+const named = (block: Entry, name: string): ReadonlyArray<Entry> => blockOf(block).filter(({ key }) => key === name)
+
+const expandVariables = (text: string, env: Environment): string =>
+  text.replace(/\$(?:\{(\w+)\}|(\w+))/g, (_, braced?: string, bare?: string) => env[braced ?? bare ?? ""] ?? "")
+
+/** Answers whether the setting is a known one. */
+const applySetting = (draft: Draft, entry: Entry, rootDir: string): boolean => {
+  switch (entry.key) {
+    case "credentials":
+      for (const host of blockOf(entry)) {
+        for (const token of named(host, "token")) draft.tokens.set(hostOf(host), stringOf(token))
+      }
+      return true
+    case "credentials_helper":
+      draft.credentialsHelper = blockOf(entry)[0]?.key
+      return true
+    case "host":
+      for (const host of blockOf(entry)) {
+        const services = named(host, "services").flatMap(blockOf)
+        const addresses = services.flatMap(({ key, value }) =>
+          typeof value === "string" ? [[key, value] as const] : [],
+        )
+        draft.hosts.set(hostOf(host), new Map(addresses))
+      }
+      return true
+    case "provider_installation":
+      if (draft.installation) throw mistakeAt(entry.line, "only one provider_installation block is allowed in all.")
+      draft.installation = decodeInstallation(entry, rootDir)
+      return true
+    case "plugin_cache_dir": {
+      const path = expandVariables(stringOf(entry), draft.env)
+      if (path !== "") draft.pluginCacheDir ??= resolve(rootDir, path)
+      return true
+    }
+    case "plugin_cache_may_break_dependency_lock_file":
+      draft.cacheMayBreakLockFile ||= booleanOf(entry)
+      return true
+    case "registry_protocols":
+      for (const count of named(entry, "retry_count")) draft.retries = countOf(count)
+      for (const seconds of named(entry, "request_timeout_seconds")) draft.timeout = countOf(seconds) * 1000
+      return true
+    default:
+      return WITHOUT_EFFECT.test(entry.key)
+  }
+}
+
+const applyFile = (draft: Draft, path: string, rootDir: string): ReadonlyArray<Diagnostic> => {
+  try {
+    const bytes = readBytes(path)
+    if (bytes === undefined) return [warning("CLI configuration not found", `There is no file at ${path}.`)]
+    if (bytes.length > MAX_FILE_BYTES) return [error(INVALID, `${path} is larger than 1 MiB.`)]
+    const { value: file, diagnostics } = decodeSource(path, bytes)
+    // A range would have the line shown, token and all.
+    if (diagnostics.length > 0) return diagnostics.map(({ detail }) => error(INVALID, `${path}: ${detail}`))
+    return parseSettings(file.text)
+      .filter((entry) => !applySetting(draft, entry, rootDir))
+      .map(({ line }) => warning("Unknown CLI setting", `${path}, line ${line}: this setting has no effect.`))
+  } catch (cause) {
+    const diagnostic = diagnose(INVALID, cause)
+    return [{ ...diagnostic, detail: `${path}, ${diagnostic.detail}` }]
+  }
+}
+
+const applyEnvironment = (draft: Draft, rootDir: string): void => {
+  const { env } = draft
+  for (const [name, token] of Object.entries(env)) {
+    if (!name.startsWith("TF_TOKEN_") || !token) continue
+    const host = normalHost(name.slice("TF_TOKEN_".length).replaceAll("__", "-").replaceAll("_", "."))
+    if (host !== undefined) draft.tokens.set(host, token)
+  }
+  if (env["TF_PLUGIN_CACHE_DIR"]) draft.pluginCacheDir = resolve(rootDir, env["TF_PLUGIN_CACHE_DIR"])
+  const mayBreak = env["TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE"]
+  if (mayBreak && mayBreak !== "0") draft.cacheMayBreakLockFile = true
+  const count = (name: string): number | undefined =>
+    /^\d{1,6}$/.test(env[name] ?? "") ? Number(env[name]) : undefined
+  draft.retries = count("TF_REGISTRY_DISCOVERY_RETRY") ?? draft.retries
+  draft.downloadRetries = count("TF_PROVIDER_DOWNLOAD_RETRY") ?? draft.downloadRetries
+  draft.timeout = (count("TF_REGISTRY_CLIENT_TIMEOUT") ?? 0) * 1000 || draft.timeout
+}
+
+/**
+ * A relative TF_CLI_CONFIG_FILE starts from `startDir`, the folder before any `-chdir`. Relative paths inside the
+ * files start from `rootDir`.
+ */
+export const loadCliConfig = (env: Environment, rootDir = ".", startDir = rootDir): Checked<CliConfig> => {
+  const draft: Draft = {
+    env,
+    tokens: new Map(),
+    credentialsHelper: undefined,
+    hosts: new Map(),
+    installation: undefined,
+    pluginCacheDir: undefined,
+    cacheMayBreakLockFile: false,
+    retries: 2,
+    downloadRetries: 2,
+    timeout: 10_000,
+  }
+  const chosen = env["TF_CLI_CONFIG_FILE"] || env["TERRAFORM_CONFIG"]
+  let diagnostics: ReadonlyArray<Diagnostic>
+  try {
+    const paths = chosen ? [resolve(startDir, chosen)] : defaultConfigFiles(env)
+    diagnostics = paths.flatMap((path) => applyFile(draft, path, rootDir))
+  } catch (cause) {
+    diagnostics = [{ ...diagnose("Cannot look for CLI configuration", cause), severity: "warning" }]
+  }
+  applyEnvironment(draft, rootDir)
+  return checked(draft, diagnostics)
+}
+
+/** The warning that commands show while `dev_overrides` are in force. */
+export const devOverrideWarnings = ({ installation }: CliConfig): ReadonlyArray<Diagnostic> => {
+  const lines = Array.from(installation?.devOverrides ?? [], ([source, folder]) => `\n  - ${source} in ${folder}`)
+  if (lines.length === 0) return []
+  const detail = `These providers run from local builds, with no version or checksum checked:${lines.join("")}`
+  return [warning("Provider development overrides are in effect", detail)]
+}

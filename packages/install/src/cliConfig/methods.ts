@@ -1,0 +1,109 @@
+import { resolve } from "node:path"
+import { shortSource } from "@planwright/model"
+import type { ProviderSource } from "@planwright/model"
+import { isDefaultRegistry, normalHost } from "../hostname.ts"
+import { blockOf, booleanOf, countOf, mistakeAt, stringOf, stringsOf } from "./syntax.ts"
+import type { Entry } from "./syntax.ts"
+
+/** Any part may be `*`. Without a host it stands for either default registry. */
+interface SourcePattern {
+  readonly host: string | undefined
+  readonly namespace: string
+  readonly type: string
+}
+
+export type Origin =
+  | { readonly kind: "direct"; readonly retries?: number | undefined }
+  | { readonly kind: "filesystem_mirror"; readonly path: string }
+  | {
+      readonly kind: "network_mirror"
+      readonly url: string
+      readonly trustAllHashes?: boolean
+      readonly retries?: number | undefined
+    }
+  | { readonly kind: "oci_mirror" }
+
+export interface InstallationMethod {
+  readonly origin: Origin
+  /** Empty for every provider. */
+  readonly include: ReadonlyArray<SourcePattern>
+  readonly exclude: ReadonlyArray<SourcePattern>
+}
+
+export interface ProviderInstallation {
+  readonly methods: ReadonlyArray<InstallationMethod>
+  /** Folders by `shortSource`. */
+  readonly devOverrides: ReadonlyMap<string, string>
+}
+
+const parsePattern = (text: string, line: number): SourcePattern => {
+  const [type = "", namespace = "", given, ...extra] = text.toLowerCase().split("/").reverse()
+  const host = given === undefined || given === "*" ? given : normalHost(given)
+  const wellFormed = extra.length === 0 && [namespace, type].every((part) => /^(\*|[\p{L}\p{N}_-]+)$/u.test(part))
+  const wildcardsTrail = (host !== "*" || namespace === "*") && (namespace !== "*" || type === "*")
+  if (wellFormed && wildcardsTrail && (given === undefined || host !== undefined)) return { host, namespace, type }
+  throw mistakeAt(line, `"${text}" is not of the form [host/]namespace/type, where only the last parts may be *.`)
+}
+
+export const covers = ({ include, exclude }: InstallationMethod, source: ProviderSource): boolean => {
+  const [host = "", namespace, type] = source.split("/")
+  const matches = (pattern: SourcePattern): boolean =>
+    (pattern.host === undefined
+      ? isDefaultRegistry(host)
+      : pattern.host === "*" || pattern.host === normalHost(host)) &&
+    (pattern.namespace === "*" || pattern.namespace === namespace) &&
+    (pattern.type === "*" || pattern.type === type)
+  return (include.length === 0 || include.some(matches)) && !exclude.some(matches)
+}
+
+const decodeMethod = (block: Entry, rootDir: string): InstallationMethod => {
+  const settings = new Map(blockOf(block).map((entry) => [entry.key, entry]))
+  const optional = <T>(name: string, read: (entry: Entry) => T): T | undefined => {
+    const entry = settings.get(name)
+    return entry && read(entry)
+  }
+  const required = (name: string): string => {
+    const text = optional(name, stringOf)
+    if (!text) throw mistakeAt(block.line, `${block.key} needs a ${name}.`)
+    return text
+  }
+  const patterns = (name: string): ReadonlyArray<SourcePattern> =>
+    optional(name, (entry) => stringsOf(entry).map((text) => parsePattern(text, entry.line))) ?? []
+  const origin = (): Origin => {
+    const retries = optional("download_retry_count", countOf)
+    switch (block.key) {
+      case "direct":
+        return { kind: "direct", retries }
+      case "filesystem_mirror":
+        return { kind: "filesystem_mirror", path: resolve(rootDir, required("path")) }
+      case "network_mirror": {
+        const trustAllHashes = optional("trust_all_hashes", booleanOf) ?? false
+        return { kind: "network_mirror", url: required("url"), trustAllHashes, retries }
+      }
+      case "oci_mirror":
+        return { kind: "oci_mirror" }
+      default:
+        throw mistakeAt(block.line, `${block.key} is not a way to install providers.`)
+    }
+  }
+  return { origin: origin(), include: patterns("include"), exclude: patterns("exclude") }
+}
+
+export const decodeInstallation = (block: Entry, rootDir: string): ProviderInstallation => {
+  const methods: InstallationMethod[] = []
+  const devOverrides = new Map<string, string>()
+  for (const entry of blockOf(block)) {
+    if (entry.key !== "dev_overrides") {
+      methods.push(decodeMethod(entry, rootDir))
+      continue
+    }
+    for (const override of blockOf(entry)) {
+      if (override.key.includes("*")) throw mistakeAt(override.line, "dev_overrides takes no wildcards.")
+      const written = override.key.includes("/") ? override.key : `hashicorp/${override.key}`
+      const { host, namespace, type } = parsePattern(written, override.line)
+      const source = host === undefined ? `${namespace}/${type}` : shortSource(`${host}/${namespace}/${type}`)
+      devOverrides.set(source, resolve(rootDir, stringOf(override)))
+    }
+  }
+  return { methods, devOverrides }
+}

@@ -1,0 +1,48 @@
+import { compareVersions, parseConstraints, satisfies } from "@planwright/model"
+import type { Constraint, Constraints, Version } from "@planwright/model"
+import { InstallFailure } from "../failure.ts"
+
+/** For a provider `~> 3` means `~> 3.0`, while for a module it has no upper bound. */
+const withMinor = (constraint: Constraint): Constraint => {
+  const { operator, version } = constraint
+  if (operator !== "~>" || version.numbers.length > 1) return constraint
+  return { operator, version: { ...version, numbers: [...version.numbers, 0] } }
+}
+
+export const providerConstraints = (texts: ReadonlyArray<string>): Constraints =>
+  texts.flatMap((text) => {
+    const constraints = parseConstraints(text)
+    if (typeof constraints === "string") throw new InstallFailure(constraints)
+    return constraints.map(withMinor)
+  })
+
+/** A provider's prerelease is chosen only by naming it exactly. */
+export const allows = (constraints: Constraints, version: Version): boolean => {
+  const isExact = ({ operator }: Constraint): boolean => operator === "="
+  if (version.prerelease !== "" && !constraints.some(isExact)) return false
+  const release = { ...version, prerelease: "" }
+  return constraints.every((constraint) => {
+    const { operator, version: bound } = constraint
+    if (operator === "~>") return satisfies(release, [{ operator, version: { ...bound, prerelease: "" } }])
+    const order = compareVersions(version, bound)
+    if (operator === "!=") return order !== 0
+    return operator.includes(order === 0 ? "=" : order < 0 ? "<" : ">")
+  })
+}
+
+const isMinorRange = ({ operator, version }: Constraint): boolean => operator === "~>" && version.numbers.length === 2
+
+const rank = (constraint: Constraint): number =>
+  [">", ">=", "=", "~>", "<=", "<", "!="].indexOf(constraint.operator) + (isMinorRange(constraint) ? 0.5 : 0)
+
+const formatConstraint = (constraint: Constraint): string => {
+  const { operator, version } = constraint
+  const text = isMinorRange(constraint) ? version.text.replace(/^(\d+\.\d+)\.0/, "$1") : version.text
+  return operator === "=" ? text : `${operator} ${text}`
+}
+
+/** The one spelling and order that the engines accept in a lock file. */
+export const formatConstraints = (constraints: Constraints): string => {
+  const sorted = constraints.toSorted((a, b) => compareVersions(a.version, b.version) || rank(a) - rank(b))
+  return [...new Set(sorted.map(formatConstraint))].join(", ")
+}
