@@ -1,25 +1,30 @@
 export type Type = PrimitiveType | DynamicType | CollectionType | TupleType | ObjectType
 
-export interface PrimitiveType {
+interface Traits {
+  /** What the type holds at any depth, and how deep it goes. Worked out once, by its constructor. */
+  readonly traits: number
+}
+
+export interface PrimitiveType extends Traits {
   readonly kind: "string" | "number" | "bool"
 }
 
 /** Stands for a type that is not decided yet; `any` in a type constraint. */
-export interface DynamicType {
+export interface DynamicType extends Traits {
   readonly kind: "dynamic"
 }
 
-export interface CollectionType {
+export interface CollectionType extends Traits {
   readonly kind: "list" | "set" | "map"
   readonly element: Type
 }
 
-export interface TupleType {
+export interface TupleType extends Traits {
   readonly kind: "tuple"
   readonly elements: ReadonlyArray<Type>
 }
 
-export interface ObjectType {
+export interface ObjectType extends Traits {
   readonly kind: "object"
   /** In code point order of the names. */
   readonly attributes: ReadonlyMap<string, Type>

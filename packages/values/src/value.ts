@@ -41,8 +41,7 @@ export type SequenceValue =
   | Shape<"tuple", TupleType, ReadonlyArray<Value>>
 /** Entries are in code point order of their keys. */
 export type MappingValue =
-  | Shape<"map", CollectionType, ReadonlyMap<string, Value>>
-  | Shape<"object", ObjectType, ReadonlyMap<string, Value>>
+  Shape<"map", CollectionType, ReadonlyMap<string, Value>> | Shape<"object", ObjectType, ReadonlyMap<string, Value>>
 
 /** Never changes once built. Every value has the same five fields, so that access to them stays fast. */
 export type Value = NullValue | UnknownValue | StringValue | NumberValue | BoolValue | SequenceValue | MappingValue

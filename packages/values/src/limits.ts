@@ -1,0 +1,34 @@
+/** Far above real use, and below what would exhaust the stack or the runtime's own strings and maps. */
+export const limits = {
+  /** Elements of one list, set, tuple, map or object. */
+  collectionLength: 10_000_000,
+  /** UTF-16 code units of one string. */
+  stringLength: 2 ** 28,
+  /** Decimal places between a number's first digit and its point, on either side. */
+  numberDigits: 100_000,
+  /** Collections inside each other. */
+  nestingDepth: 512,
+} as const
+
+/** Thrown for a result that no value can hold. */
+export class LimitExceeded extends Error {
+  override readonly name: string = "LimitExceeded"
+}
+
+const beyond = (subject: string, limit: number, unit: string): LimitExceeded =>
+  new LimitExceeded(`${subject} at most ${limit.toLocaleString("en-US")} ${unit}.`)
+
+export const checkCollectionLength = (length: number): void => {
+  if (length > limits.collectionLength) throw beyond("A collection can have", limits.collectionLength, "elements")
+}
+
+export const checkStringLength = (length: number): void => {
+  if (length > limits.stringLength) throw beyond("A string can have", limits.stringLength, "characters")
+}
+
+export const checkDepth = (depth: number): void => {
+  if (depth > limits.nestingDepth) throw beyond("Values can be nested", limits.nestingDepth, "levels deep")
+}
+
+export const numberTooLong = (): LimitExceeded =>
+  beyond("A number can have", limits.numberDigits, "digits on either side of its point")
