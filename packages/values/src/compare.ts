@@ -3,7 +3,7 @@ import { deepMarks, mark } from "./marks.ts"
 import { Num } from "./number.ts"
 import { boolValue } from "./primitives.ts"
 import { fingerprint } from "./set-order.ts"
-import { boolType, hasDynamic, mayBeEqual, typesEqual } from "./types.ts"
+import { boolType, conformsTo, hasDynamic, mayBeEqual, typesEqual } from "./types.ts"
 import { hasKnownLength, unknownValue } from "./unknown.ts"
 import type { Refinements, UnknownValue, Value } from "./value.ts"
 
@@ -45,7 +45,7 @@ const isBeyond = (n: Num, bound: Refinements["min"], side: number): boolean =>
 const rulesOut = (unknown: UnknownValue, known: Value): boolean => {
   const { notNull, prefix = "", min, max, minLength = 0, maxLength = Infinity } = unknown.value ?? {}
   if (known.kind === "null") return notNull === true
-  if (!mayBeEqual(unknown.type, known.type)) return true
+  if (!(hasUndecidedType(known) ? mayBeEqual : conformsTo)(known.type, unknown.type)) return true
   if (known.kind === "string") return !known.value.startsWith(prefix)
   if (known.kind === "number") return isBeyond(known.value, min, -1) || isBeyond(known.value, max, 1)
   if (!isSequence(known) && !isMapping(known)) return false

@@ -24,6 +24,7 @@ const isInteger = (n: Num): boolean => typeof n === "number" || (n.exponent >= 0
 const sign = (n: Num): number => (n === 0 ? 0 : (typeof n === "number" ? n : n.mantissa) < 0 ? -1 : 1)
 /** As `sign`, but a zero has one too. */
 const direction = (n: Num): number => (Object.is(n, -0) ? -1 : sign(n) || 1)
+const zero = (side: number): number => (side < 0 ? -0 : 0)
 const wider = (a: Num, b: Num): number => Math.max(precisionOf(a), precisionOf(b))
 
 const fromDouble = (double: number): Num => {
@@ -45,9 +46,9 @@ const toDouble = (n: Num): number => {
   if (scale > 1024) return sign(n) * Infinity
   // The smallest doubles have fewer bits.
   const precision = Math.min(DOUBLE_PRECISION, scale + 1074)
-  if (precision < 0) return sign(n) * 0
+  if (precision < 0) return zero(sign(n))
   const near = round(n.mantissa, n.exponent, precision)
-  if (near === 0) return sign(n) * 0
+  if (near === 0) return zero(sign(n))
   if (typeof near === "number") return near
   const half = near.exponent >> 1
   return Number(near.mantissa) * 2 ** half * 2 ** (near.exponent - half)
@@ -83,7 +84,7 @@ const product = (a: Num, b: Num, precision: number): Num => {
     if (a === 0 || b === 0) throw notANumber("zero cannot be multiplied by infinity")
     return infinity(sign(a) * sign(b))
   }
-  if (a === 0 || b === 0) return direction(a) * direction(b) * 0
+  if (a === 0 || b === 0) return zero(direction(a) * direction(b))
   return round(mantissaOf(a) * mantissaOf(b), exponentOf(a) + exponentOf(b), precision)
 }
 
@@ -99,7 +100,7 @@ const div = (a: Num, b: Num, precision: number = wider(a, b)): Num => {
   if (a === 0 && b === 0) throw notANumber("zero cannot be divided by zero")
   if (isInfinite(a) && isInfinite(b)) throw notANumber("infinity cannot be divided by infinity")
   if (b === 0 || isInfinite(a)) return infinity(direction(a) * direction(b))
-  if (a === 0 || isInfinite(b)) return direction(a) * direction(b) * 0
+  if (a === 0 || isInfinite(b)) return zero(direction(a) * direction(b))
   return roundQuotient(mantissaOf(a), mantissaOf(b), exponentOf(a) - exponentOf(b), precision)
 }
 
