@@ -1,0 +1,107 @@
+import * as fs from "node:fs"
+import { dirname, join, resolve } from "node:path"
+import { companion, PRIVATE, removeFile, replaceFile, unlessMissing } from "../files.ts"
+import { fileLog } from "../journal/fileLog.ts"
+import { parseLockInfo } from "../store/backend.ts"
+import type { StateSlot } from "../store/backend.ts"
+import { makeStore } from "../store/makeStore.ts"
+import { DEFAULT_WORKSPACE } from "../store/store.ts"
+import type { StateStore } from "../store/store.ts"
+import { LockedFile } from "./lockedFile.ts"
+
+/** Paths are relative to `rootDir`. */
+export interface LocalOptions {
+  readonly rootDir: string
+  /** The default workspace's file. */
+  readonly path?: string | undefined
+  /** The folder of the other workspaces. */
+  readonly workspaceDir?: string | undefined
+  /** `-state`: the file to use, whatever the workspace. */
+  readonly state?: string | undefined
+  /** `-state-out`: the file to write, leaving the other as it is. */
+  readonly stateOut?: string | undefined
+  /** `-backup`: where the previous state is kept. `-` keeps none. */
+  readonly backup?: string | undefined
+}
+
+const STATE_FILE = "terraform.tfstate"
+
+/** Follows symbolic links, also to a file that is not there yet, so that a write replaces the file and not the link. */
+const linkTarget = (path: string): string => {
+  const real = unlessMissing(() => fs.realpathSync(path))
+  if (real !== undefined) return real
+  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path
+  return linkTarget(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path)))
+}
+
+/** A reader without the lock can open the file just before it is set aside and rewritten. */
+const readSteady = (path: string): Uint8Array | undefined =>
+  unlessMissing(() => {
+    const stamp = (): string => {
+      const { ino, ctimeNs, size } = fs.statSync(path, { bigint: true })
+      return `${ino} ${ctimeNs} ${size}`
+    }
+    for (let retries = 5; ; retries--) {
+      const [before, bytes] = [stamp(), fs.readFileSync(path)]
+      if (retries === 0 || stamp() === before) return bytes
+    }
+  })
+
+const localSlot = (input: string, output: string, backup: string | undefined): StateSlot => {
+  const target = linkTarget(output)
+  const lockInfo = companion(output, "lock.info")
+  let written = false
+  let locked: LockedFile | undefined
+  return {
+    name: input,
+    journal: fileLog(companion(target, "journal")),
+    read: async () => readSteady(written ? target : input),
+    write: async (bytes) => {
+      if (!written && backup !== undefined) {
+        const previous = readSteady(target)
+        if (previous?.length) replaceFile(linkTarget(backup), previous)
+      }
+      if (locked) locked.write(bytes)
+      else replaceFile(target, bytes)
+      written = true
+    },
+    lock: {
+      acquire: async (info) => {
+        locked = LockedFile.tryOpen(target)
+        if (!locked) return parseLockInfo(unlessMissing(() => fs.readFileSync(lockInfo, "utf8")) ?? "")
+        fs.writeFileSync(lockInfo, JSON.stringify(info), { mode: PRIVATE })
+        return undefined
+      },
+      release: async () => {
+        if (!locked)
+          throw new Error("The lock on a local state ends with its process, and cannot be released by another")
+        removeFile(lockInfo)
+        locked.close()
+        locked = undefined
+      },
+    },
+    close: async () => locked?.close(),
+  }
+}
+
+export const localStore = (options: LocalOptions): StateStore => {
+  const at = (path: string): string => resolve(options.rootDir, path)
+  const workspaceDir = at(options.workspaceDir || `${STATE_FILE}.d`)
+  return makeStore(
+    {
+      open: async (workspace) => {
+        const own =
+          workspace === DEFAULT_WORKSPACE ? options.path || STATE_FILE : join(workspaceDir, workspace, STATE_FILE)
+        const input = at(options.state || own)
+        const output = at(options.stateOut || input)
+        return localSlot(input, output, options.backup === "-" ? undefined : at(options.backup || `${output}.backup`))
+      },
+      workspaces: async () =>
+        (unlessMissing(() => fs.readdirSync(workspaceDir)) ?? []).filter((name) =>
+          fs.statSync(join(workspaceDir, name), { throwIfNoEntry: false })?.isDirectory(),
+        ),
+      deleteWorkspace: async (name) => fs.rmSync(join(workspaceDir, name), { recursive: true, force: true }),
+    },
+    { rootDir: options.rootDir },
+  )
+}

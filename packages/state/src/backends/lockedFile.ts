@@ -1,0 +1,87 @@
+import * as fs from "node:fs"
+import { dirname } from "node:path"
+import { companion, isAt, PRIVATE, removeFile, replaceFileOpen, syncFolder, tryLock } from "../files.ts"
+
+/**
+ * A state file under the system's lock, which is how the reference engines exclude each other.
+ *
+ * That lock is on the file, not on its name, and an engine that waits for it keeps the file open and later writes to
+ * it. So a new state must end up in the same file. To be atomic all the same, a complete stand-in takes the name while
+ * the original is rewritten.
+ */
+export class LockedFile {
+  readonly #path: string
+  #file: number
+  #retired: number | undefined
+
+  static tryOpen(path: string): LockedFile | undefined {
+    fs.mkdirSync(dirname(path), { recursive: true })
+    for (;;) {
+      const file = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_CREAT, PRIVATE)
+      const locked = tryLock(file)
+      if (locked && isAt(file, path)) return new LockedFile(path, file)
+      fs.closeSync(file)
+      if (!locked) return undefined
+    }
+  }
+
+  private constructor(path: string, file: number) {
+    this.#path = path
+    this.#file = file
+  }
+
+  write(bytes: Uint8Array): void {
+    const aside = companion(this.#path, "old")
+    this.#closeRetired()
+    try {
+      const linked = this.#linkTo(aside)
+      const standIn = replaceFileOpen(this.#path, bytes, tryLock)
+      const restored = linked && this.#restore(aside, bytes)
+      ;[this.#file, this.#retired] = restored ? [this.#file, standIn] : [standIn, this.#file]
+      if (restored) syncFolder(this.#path)
+    } finally {
+      removeFile(aside)
+    }
+  }
+
+  close(): void {
+    this.#closeRetired()
+    // The file was made only to be locked.
+    if (fs.fstatSync(this.#file).size === 0 && isAt(this.#file, this.#path)) removeFile(this.#path)
+    fs.closeSync(this.#file)
+  }
+
+  #linkTo(aside: string): boolean {
+    try {
+      removeFile(aside)
+      if (!isAt(this.#file, this.#path)) return false
+      fs.linkSync(this.#path, aside)
+      return true
+    } catch {
+      // Without hard links, the stand-in stays.
+      return false
+    }
+  }
+
+  #restore(aside: string, bytes: Uint8Array): boolean {
+    try {
+      fs.fchmodSync(this.#file, PRIVATE)
+      for (let at = 0; at < bytes.length;) at += fs.writeSync(this.#file, bytes, at, bytes.length - at, at)
+      fs.ftruncateSync(this.#file, bytes.length)
+      fs.fdatasyncSync(this.#file)
+      fs.renameSync(aside, this.#path)
+      return true
+    } catch {
+      // The state is safe in the stand-in, which stays.
+      return false
+    }
+  }
+
+  /** An engine that opened the nameless file must fail, and not save into it. One byte is no valid state. */
+  #closeRetired(): void {
+    if (this.#retired === undefined) return
+    if (fs.fstatSync(this.#retired).nlink === 0) fs.ftruncateSync(this.#retired, 1)
+    fs.closeSync(this.#retired)
+    this.#retired = undefined
+  }
+}

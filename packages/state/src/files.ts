@@ -1,0 +1,76 @@
+import * as fs from "node:fs"
+import { createRequire } from "node:module"
+import { basename, dirname, join } from "node:path"
+
+/** States and journals hold secrets. */
+export const PRIVATE = 0o600
+
+export const errorCode = (cause: unknown): string | undefined => (cause as NodeJS.ErrnoException | undefined)?.code
+
+export const unlessMissing = <T>(read: () => T): T | undefined => {
+  try {
+    return read()
+  } catch (cause) {
+    if (errorCode(cause) === "ENOENT") return undefined
+    throw cause
+  }
+}
+
+export const removeFile = (path: string): void => unlessMissing(() => fs.unlinkSync(path))
+
+/** A hidden file beside another. */
+export const companion = (path: string, suffix: string): string =>
+  join(dirname(path), `.${basename(path).replace(/^\./, "")}.${suffix}`)
+
+/** Makes durable the names in a file's folder. */
+export const syncFolder = (path: string): void => {
+  if (process.platform === "win32") return
+  const folder = fs.openSync(dirname(path), "r")
+  try {
+    fs.fsyncSync(folder)
+  } catch (cause) {
+    // Some network file systems cannot do this.
+    if (errorCode(cause) !== "EINVAL" && errorCode(cause) !== "ENOTSUP") throw cause
+  } finally {
+    fs.closeSync(folder)
+  }
+}
+
+/** Atomic and durable. Returns the new file, still open. `prepare` sees it before it takes the name. */
+export const replaceFileOpen = (
+  path: string,
+  content: string | Uint8Array,
+  prepare?: (file: number) => void,
+): number => {
+  const draft = companion(path, "new")
+  fs.mkdirSync(dirname(path), { recursive: true })
+  removeFile(draft)
+  const file = fs.openSync(draft, "wx+", PRIVATE)
+  try {
+    fs.writeFileSync(file, content)
+    fs.fdatasyncSync(file)
+    prepare?.(file)
+    fs.renameSync(draft, path)
+    syncFolder(path)
+    return file
+  } catch (cause) {
+    fs.closeSync(file)
+    removeFile(draft)
+    throw cause
+  }
+}
+
+export const replaceFile = (path: string, content: string | Uint8Array): void =>
+  fs.closeSync(replaceFileOpen(path, content))
+
+/** Whether the name still leads to this open file. */
+export const isAt = (file: number, path: string): boolean => {
+  const [open, named] = [fs.fstatSync(file), fs.statSync(path, { throwIfNoEntry: false })]
+  return open.ino === named?.ino && open.dev === named.dev
+}
+
+/** Takes the system's lock on an open file, which lasts until it is closed or the process ends. */
+export const tryLock = (file: number): boolean => {
+  const native = createRequire(import.meta.url)("fs-native-extensions") as { tryLock(file: number): boolean }
+  return native.tryLock(file)
+}

@@ -1,0 +1,127 @@
+import { randomUUID } from "node:crypto"
+import { hostname, userInfo } from "node:os"
+import { warning } from "@planwright/hcl"
+import type { Diagnostic } from "@planwright/hcl"
+import { VERSION } from "@planwright/model"
+import * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
+import type { LockInfo, StateLock } from "./backend.ts"
+import { deadClaim, makeClaim, removeDeadClaims } from "./claim.ts"
+import type { Claim } from "./claim.ts"
+import { attempt, describeCause, stateError } from "./error.ts"
+import type { StateError } from "./error.ts"
+import type { OpenOptions } from "./store.ts"
+
+/** Scripts and wrappers look for these words. */
+const LOCK_FAILURE = "Error acquiring the state lock"
+
+const userName = (): string => {
+  try {
+    return userInfo().username
+  } catch {
+    // A container may run under a number that has no account.
+    return String(process.getuid?.())
+  }
+}
+
+const lockHeld = (name: string, holder: Partial<LockInfo>, outlivesHolder: boolean): StateError => {
+  const fields = Object.entries(holder)
+    .filter(([, text]) => text !== "")
+    .map(([field, text]) => `\n  ${`${field}:`.padEnd(11)}${text.replace(/\p{Cc}/gu, " ")}`)
+  const advice = outlivesHolder
+    ? "If you are sure that the holder is no longer running, release the lock with: planwright force-unlock ID"
+    : "The lock ends with the process that holds it."
+  return stateError(
+    LOCK_FAILURE,
+    `${name} is locked by another run.${fields.length > 0 ? `\n\nLock Info:${fields.join("")}` : ""}\n\n` +
+      `Try again later, or wait with -lock-timeout. ${advice}`,
+  )
+}
+
+/** Keeps a claim beside the journal while it holds the lock, and takes over a lock whose claim is dead. */
+export const withClaims = (lock: StateLock, journal: string): StateLock => {
+  let claim: Claim | undefined
+  const takeOver = async (id: string): Promise<boolean> => {
+    const dead = deadClaim(journal, id)
+    if (!dead) return false
+    await settle(dead, lock.release(id))
+    return true
+  }
+  const settle = async (on: Claim | undefined, release: Promise<void>): Promise<void> => {
+    await release.catch((cause) => {
+      on?.close(true)
+      throw cause
+    })
+    on?.close(false)
+  }
+  return {
+    acquire: async (info) => {
+      const own = makeClaim(journal, info.ID)
+      let holder: Partial<LockInfo> | undefined
+      try {
+        holder = await lock.acquire(info)
+        if (holder?.ID && holder.ID !== info.ID && (await takeOver(holder.ID))) holder = await lock.acquire(info)
+      } catch (cause) {
+        // The request may have arrived although its answer did not.
+        own.close(true)
+        throw cause
+      }
+      // Our own ID comes back when a request was repeated.
+      if (holder && holder.ID !== info.ID) {
+        own.close(false)
+        return holder
+      }
+      claim = own
+      removeDeadClaims(journal)
+      return undefined
+    },
+    release: (id) => settle(claim, lock.release(id)),
+  }
+}
+
+export interface LockTarget {
+  readonly name: string
+  readonly lock: StateLock
+  readonly outlivesHolder: boolean
+  readonly warn: (diagnostic: Diagnostic) => void
+}
+
+/** Holds the lock until the scope closes. Only the waiting can be interrupted. */
+export const holdLock = (target: LockTarget, options: OpenOptions): Effect.Effect<void, StateError, Scope> =>
+  Effect.gen(function* () {
+    const { name, lock } = target
+    const ID = randomUUID()
+    const release = async (): Promise<void> => {
+      try {
+        await lock.release(ID)
+        options.emit?.({ type: "state_lock", status: "released" })
+      } catch (cause) {
+        const advice = `If it is still held, release it with: planwright force-unlock ${ID}`
+        target.warn(warning("Failed to release the state lock", `${name}: ${describeCause(cause)} ${advice}`))
+      }
+    }
+    const tryOnce = Effect.acquireRelease(
+      attempt(LOCK_FAILURE, () =>
+        lock.acquire({
+          ID,
+          Operation: options.operation,
+          Info: "Planwright",
+          Who: `${userName()}@${hostname()}`,
+          Version: VERSION,
+          Created: new Date().toISOString(),
+          Path: name,
+        }),
+      ),
+      (holder) => (holder ? Effect.void : Effect.promise(release)),
+    )
+    const deadline = performance.now() + options.lockTimeout
+    for (let tries = 0; ; tries++) {
+      const holder = yield* tryOnce
+      if (!holder) return options.emit?.({ type: "state_lock", status: "acquired" })
+      const left = deadline - performance.now()
+      if (left <= 0) return yield* Effect.fail(lockHeld(name, holder, target.outlivesHolder))
+      if (tries === 0) options.emit?.({ type: "state_lock", status: "waiting" })
+      // Uneven pauses keep many waiters from asking in step.
+      yield* Effect.sleep(Math.min(left, Math.min(25 * 2 ** tries, 1000) * (0.5 + Math.random() / 2)))
+    }
+  })

@@ -1,0 +1,50 @@
+import type { Diagnostic } from "@planwright/hcl"
+import type { Emit } from "@planwright/model"
+import type * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
+import type { Intent, Journal } from "../journal.ts"
+import type { State } from "../state.ts"
+import type { StateError } from "./error.ts"
+
+export const DEFAULT_WORKSPACE = "default"
+
+export interface OpenOptions {
+  readonly lock: boolean
+  /** How long to wait for a lock that is held, in milliseconds. */
+  readonly lockTimeout: number
+  /** Shown to whoever finds the state locked. */
+  readonly operation: string
+  /** Without it, `begin` and `save` fail, and nothing is written but the lock. */
+  readonly write: boolean
+  readonly emit?: Emit | undefined
+}
+
+export interface SaveOptions {
+  /** An apply has succeeded, so interrupted calls are no longer reported. */
+  readonly succeeded: boolean
+  /** Keeps the state's own lineage and serial, as a push or a migration needs. */
+  readonly verbatim?: boolean | undefined
+}
+
+/** One workspace's state, open until the scope closes. */
+export interface StateSession {
+  /** With all that a journal recovered. Its lineage is empty and its serial 0 when there is none. */
+  readonly state: State
+  /** The calls whose outcome an earlier run never learnt. */
+  readonly interrupted: ReadonlyArray<Intent>
+  /** They include one for each interrupted call. A lock that cannot be released adds one as the scope closes. */
+  readonly warnings: ReadonlyArray<Diagnostic>
+  /** Starts an apply from a plan's refreshed state. The journal writes into its `state`, a copy of that one. */
+  begin(from: State): Effect.Effect<Journal & { readonly state: State }, StateError>
+  /** Stores a snapshot, ends the journal, and sets the state's lineage and serial. The serial grows only on a change. */
+  save(state: State, options: SaveOptions): Effect.Effect<void, StateError>
+}
+
+/** Where states are kept. `makeStore` builds one from a `Backend`. */
+export interface StateStore {
+  open(workspace: string, options: OpenOptions): Effect.Effect<StateSession, StateError, Scope>
+  /** The default workspace first, then the others by name. Saving a state creates its workspace. */
+  workspaces(): Effect.Effect<ReadonlyArray<string>, StateError>
+  deleteWorkspace(name: string): Effect.Effect<void, StateError>
+  forceUnlock(workspace: string, id: string): Effect.Effect<void, StateError>
+}
