@@ -1,5 +1,6 @@
 import type { Value } from "@planwright/values"
-import type { Range } from "./source.ts"
+import type { Diagnostic } from "./diagnostic.ts"
+import type { Excerpt, Range } from "./source.ts"
 
 /** Both syntaxes parse to this tree. */
 export type Expression =
@@ -26,8 +27,15 @@ interface Node<Kind extends string> {
   readonly range: Range
 }
 
-export interface Literal extends Node<"literal"> {
+interface FromJson {
+  /** The JSON string that it was read from, which some places take literally or read as an expression. */
+  readonly json?: Excerpt
+}
+
+export interface Literal extends Node<"literal">, FromJson {
   readonly value: Value
+  /** The word that it was written as: `true`, `null`, or a bare object key. */
+  readonly keyword?: string
 }
 
 /** `.name`, or an index whose key is written as a literal. */
@@ -65,6 +73,8 @@ export interface TupleConstructor extends Node<"tuple"> {
 export interface ObjectConstructor extends Node<"object"> {
   /** A bare name as a key is a string literal here. */
   readonly items: ReadonlyArray<{ readonly key: Expression; readonly value: Expression }>
+  /** A repeated key is an error, as in JSON. Otherwise the last one wins. */
+  readonly uniqueKeys?: true
 }
 
 export interface Call extends Node<"call"> {
@@ -104,7 +114,7 @@ export interface For extends Node<"for"> {
 }
 
 /** Joins its parts into a string. One with no interpolation is a `Literal` instead. */
-export interface Template extends Node<"template"> {
+export interface Template extends Node<"template">, FromJson {
   readonly parts: ReadonlyArray<Expression>
   /** The whole template is one interpolation, whose value passes through unconverted. */
   readonly unwraps: boolean
@@ -120,4 +130,7 @@ export interface Parentheses extends Node<"parentheses"> {
 }
 
 /** Stands where a syntax error was reported. It evaluates to an unknown, silently. */
-export type Invalid = Node<"invalid">
+export interface Invalid extends Node<"invalid">, FromJson {
+  /** A JSON string need not be a valid template until it is evaluated as one, so its errors wait here. */
+  readonly deferred?: ReadonlyArray<Diagnostic>
+}

@@ -1,0 +1,86 @@
+import { dynamicValue, LimitExceeded, type Value } from "@planwright/values"
+import { type Checked, checked, type Diagnostic, error } from "../diagnostic.ts"
+import type { Expression, Step, Traversal } from "../expression.ts"
+import { references } from "../references.ts"
+import type { Scope } from "../scope.ts"
+import { formatTraversal } from "../static.ts"
+import { follow } from "./access.ts"
+import { Context, Failure } from "./context.ts"
+import { valueOf } from "./interpreter.ts"
+import { constantScope } from "./scopes.ts"
+import { statementOf } from "./wording.ts"
+
+const MOST_VALUES = 10
+
+type Involved = NonNullable<Diagnostic["values"]>[number]
+
+/** Describes as much of a reference as can be followed. */
+const describeReference = (scope: Scope, failure: Failure, reference: Traversal): Involved | undefined => {
+  const { root, steps } = reference
+  let binding = failure.bindings
+  while (binding !== undefined && binding.name !== root) binding = binding.outer
+  const found = binding ? { value: binding.value, steps: 0 } : scope.resolve(reference)
+  if ("severity" in found) return undefined
+  let { value, steps: taken } = found
+  for (; taken < steps.length; taken++) {
+    const next = new Context(scope)
+    const inner = follow(next, value, [steps[taken]!], 0)
+    if (next.problems.length > 0) break
+    value = inner
+  }
+  const statement = statementOf(value, binding ? failure.loopMarks : 0)
+  return statement === undefined
+    ? undefined
+    : { traversal: formatTraversal({ root, steps: steps.slice(0, taken) }), statement }
+}
+
+const explain = (scope: Scope, problem: Diagnostic): Diagnostic => {
+  if (!(problem instanceof Failure)) return problem
+  const values = new Map<string, Involved>()
+  for (const reference of problem.subject ? references(problem.subject) : []) {
+    const involved = describeReference(scope, problem, reference)
+    if (involved !== undefined && values.set(involved.traversal, involved).size === MOST_VALUES) break
+  }
+  const diagnostic = error(problem.summary, problem.detail, problem.range)
+  return values.size === 0 ? diagnostic : { ...diagnostic, values: [...values.values()] }
+}
+
+/** A mistake in a loop is met once for each element, and reported for the first. */
+const conclude = (cx: Context, value: Value): Checked<Value> => {
+  if (cx.problems.length === 0) return checked(value)
+  const distinct = new Map<string, Diagnostic>()
+  for (const problem of cx.problems) {
+    const identity = `${problem.range?.start} ${problem.range?.end} ${problem.summary}`
+    if (!distinct.has(identity)) distinct.set(identity, explain(cx.scope, problem))
+  }
+  return checked(dynamicValue, [...distinct.values()])
+}
+
+const withinLimits = (cx: Context, expr: Expression): Checked<Value> => {
+  try {
+    return conclude(cx, valueOf(cx, expr))
+  } catch (thrown) {
+    if (thrown instanceof LimitExceeded)
+      return checked(dynamicValue, [error("Limit exceeded", thrown.message, expr.range)])
+    throw thrown
+  }
+}
+
+/** After an error the value is an unknown of no type. Exceptions from the scope and its functions pass through. */
+export const evaluate = (expr: Expression, scope: Scope): Checked<Value> =>
+  expr.kind === "literal" ? checked(expr.value) : withinLimits(new Context(scope), expr)
+
+/** For a function that evaluates a template: `LimitExceeded` passes through, so that no `try` around can hide it. */
+export const evaluateNested = (expr: Expression, scope: Scope): Checked<Value> => {
+  const cx = new Context(scope)
+  return conclude(cx, valueOf(cx, expr))
+}
+
+/** Allows no names and no functions. JSON strings are taken literally, not as templates. */
+export const evaluateConstant = (expr: Expression): Checked<Value> =>
+  withinLimits(new Context(constantScope, true), expr)
+
+export const followSteps = (value: Value, steps: ReadonlyArray<Step>): Checked<Value> => {
+  const cx = new Context(constantScope)
+  return conclude(cx, follow(cx, value, steps, 0))
+}

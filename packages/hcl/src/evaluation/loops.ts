@@ -1,0 +1,173 @@
+import {
+  boolType,
+  dynamicValue,
+  integerValue,
+  isMapping,
+  isSequence,
+  listType,
+  listValue,
+  mark,
+  objectValue,
+  stringType,
+  stringValue,
+  tupleType,
+  tupleValue,
+  type Type,
+  typesEqual,
+  unknownValue,
+  type Value,
+} from "@planwright/values"
+import type { Expression, For, Splat } from "../expression.ts"
+import { isNeverNull, lengthBounds } from "./bounds.ts"
+import type { Binding, Context } from "./context.ts"
+import { valueOf } from "./interpreter.ts"
+import { quoteValue, withArticle } from "./wording.ts"
+
+const bind = (expr: For, key: Value, value: Value, around: Binding | undefined): Binding => {
+  const outer = expr.keyName === undefined ? around : { name: expr.keyName, value: key, outer: around }
+  return { name: expr.valueName, value, outer }
+}
+
+const conditionOf = (cx: Context, condition: Expression): Value =>
+  cx.require(valueOf(cx, condition), boolType, "Invalid 'for' condition", "condition", condition) ?? dynamicValue
+
+/** Collects the results of a `for` expression, one element at a time. */
+class Loop {
+  marks = 0
+  /** Whether it is certain which elements and keys the result has. */
+  private known = true
+  private readonly elements: Array<Value> = []
+  private readonly entries = new Map<string, Value>()
+  private readonly groups = new Map<string, Array<Value>>()
+
+  visit(cx: Context, expr: For): void {
+    if (expr.condition !== undefined) {
+      const condition = conditionOf(cx, expr.condition)
+      this.marks |= condition.marks
+      this.known &&= condition.kind === "bool"
+      if (condition.value !== true) return
+    }
+    if (expr.key === undefined) {
+      this.elements.push(valueOf(cx, expr.value))
+      return
+    }
+    const key = cx.require(valueOf(cx, expr.key), stringType, "Invalid object key", "key", expr.key) ?? dynamicValue
+    this.marks |= key.marks
+    if (key.kind !== "string") {
+      this.known = false
+      return
+    }
+    const value = valueOf(cx, expr.value)
+    if (expr.grouped) {
+      const group = this.groups.get(key.value)
+      if (group === undefined) this.groups.set(key.value, [value])
+      else group.push(value)
+    } else if (this.entries.has(key.value)) {
+      const which = (this.marks | cx.loopMarks) === 0 ? `the key ${quoteValue(key)}` : "the same key"
+      cx.fail("Duplicate object key", `Two elements give ${which}. To group them, put "..." after the value.`, expr.key)
+    } else this.entries.set(key.value, value)
+  }
+
+  result(expr: For): Value {
+    if (!this.known) return dynamicValue
+    if (expr.key === undefined) return tupleValue(this.elements)
+    for (const [key, group] of this.groups) this.entries.set(key, tupleValue(group))
+    return objectValue(this.entries)
+  }
+}
+
+export function evaluateFor(cx: Context, expr: For): Value {
+  const collection = valueOf(cx, expr.collection)
+  const { type } = collection
+  if (collection.kind === "null") {
+    return cx.fail(
+      "Iteration over null value",
+      "A for expression needs a collection, and this is null.",
+      expr.collection,
+    )
+  }
+  if (type.kind === "dynamic") return dynamicValue
+  if (type.kind === "string" || type.kind === "number" || type.kind === "bool") {
+    const detail = `A for expression needs a collection, and this is ${withArticle(type)}.`
+    return cx.fail("Iteration over non-iterable value", detail, expr.collection)
+  }
+  if (collection.kind === "unknown") return mark(dynamicValue, collection.marks)
+
+  const { bindings, loopMarks } = cx
+  if (expr.condition !== undefined) {
+    // A condition that no element could put right is an error even when there are no elements.
+    const from = cx.problems.length
+    cx.bindings = bind(expr, dynamicValue, dynamicValue, bindings)
+    conditionOf(cx, expr.condition)
+    cx.bindings = bindings
+    if (cx.problems.length > from) return dynamicValue
+  }
+
+  const loop = new Loop()
+  const wantsKey = expr.keyName !== undefined
+  cx.loopMarks |= collection.marks
+  if (isMapping(collection)) {
+    for (const [name, value] of collection.value) {
+      cx.bindings = bind(expr, wantsKey ? stringValue(name) : value, value, bindings)
+      loop.visit(cx, expr)
+    }
+  } else if (isSequence(collection)) {
+    for (let i = 0; i < collection.value.length; i++) {
+      const value = collection.value[i]!
+      cx.bindings = bind(expr, wantsKey && collection.kind !== "set" ? integerValue(i) : value, value, bindings)
+      loop.visit(cx, expr)
+    }
+  }
+  cx.bindings = bindings
+  cx.loopMarks = loopMarks
+  return mark(loop.result(expr), collection.marks | loop.marks)
+}
+
+const applyEach = (cx: Context, expr: Splat, item: Value): Value => {
+  cx.splatItem = item
+  return valueOf(cx, expr.each)
+}
+
+const splatType = (cx: Context, expr: Splat, source: Type): Type => {
+  const each = (element: Type): Type => applyEach(cx, expr, unknownValue(element)).type
+  if (source.kind === "list" || source.kind === "set") return listType(each(source.element))
+  return tupleType((source.kind === "tuple" ? source.elements : [source]).map(each))
+}
+
+const splatElements = (cx: Context, expr: Splat, source: Value): Value => {
+  const { type } = source
+  const isList = type.kind === "list" || type.kind === "set"
+  const isSingle = !isList && type.kind !== "tuple"
+  if (source.kind === "null") {
+    return isSingle ? tupleValue([]) : cx.fail("Splat of null value", `This ${type.kind} is null.`, expr.source)
+  }
+  if (type.kind === "dynamic") return dynamicValue
+  if (source.kind === "unknown" && !isSingle) {
+    const lengths = isList ? lengthBounds(source) : undefined
+    return unknownValue(splatType(cx, expr, type), { notNull: true, ...lengths })
+  }
+
+  const from = cx.problems.length
+  const results = (isSequence(source) ? source.value : [source]).map((item) => applyEach(cx, expr, item))
+  // An unknown single value may turn out to be null, which gives no elements.
+  if (!isNeverNull(source)) return dynamicValue
+  if (cx.problems.length > from) {
+    const failures = cx.problems.length
+    const resultType = splatType(cx, expr, type)
+    cx.problems.length = failures
+    return unknownValue(resultType)
+  }
+  if (!isList) return tupleValue(results)
+  const element = (results[0] ?? applyEach(cx, expr, unknownValue(type.element))).type
+  if (results.every((result) => typesEqual(result.type, element))) return listValue(element, results)
+  const detail = "The results differ in type, so they cannot form a list. Use a for expression instead."
+  return cx.fail("Invalid nested splat expressions", detail, expr)
+}
+
+export function applySplat(cx: Context, expr: Splat, source: Value): Value {
+  const { loopMarks } = cx
+  cx.loopMarks |= source.marks
+  const result = splatElements(cx, expr, source)
+  cx.loopMarks = loopMarks
+  return mark(result, source.marks)
+}

@@ -1,0 +1,62 @@
+import {
+  isSequence,
+  LimitExceeded,
+  limits,
+  mark,
+  stringType,
+  stringValue,
+  unknownValue,
+  type Value,
+} from "@planwright/values"
+import type { Template, TemplateFor } from "../expression.ts"
+import type { Context } from "./context.ts"
+import { valueOf } from "./interpreter.ts"
+import { evaluateFor } from "./loops.ts"
+
+const LONGEST_PREFIX = 128
+
+/** Checks as the text grows, since the runtime's own limit on strings is not far above ours. */
+const append = (text: string, more: string): string => {
+  if (text.length + more.length <= limits.stringLength) return text + more
+  throw new LimitExceeded(`A template can give at most ${limits.stringLength.toLocaleString("en-US")} characters.`)
+}
+
+/** The start of `text` that nothing after it can change: its last character may yet combine with an accent. */
+const stablePrefix = (text: string): string => {
+  const start = Buffer.from(text.slice(0, LONGEST_PREFIX)).toString("utf8", 0, LONGEST_PREFIX).normalize()
+  return /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/.test(start) ? start : start.replace(/(?:\r\n|\P{M}?\p{M}*)$/u, "")
+}
+
+export function evaluateTemplate(cx: Context, expr: Template): Value {
+  if (expr.unwraps) return valueOf(cx, expr.parts[0]!)
+  const from = cx.problems.length
+  let text = ""
+  let known = true
+  let marks = 0
+  for (const part of expr.parts) {
+    const value = valueOf(cx, part)
+    marks |= value.marks
+    if (value.kind === "unknown") {
+      known = false
+      continue
+    }
+    const piece = cx.require(value, stringType, "Invalid template interpolation value", "interpolated value", part)
+    if (known && piece?.kind === "string") text = append(text, piece.value)
+  }
+  if (known) return mark(stringValue(text), marks)
+  const prefix = cx.problems.length > from ? "" : stablePrefix(text)
+  return mark(unknownValue(stringType, { notNull: true, prefix }), marks)
+}
+
+export function evaluateTemplateFor(cx: Context, expr: TemplateFor): Value {
+  const pieces = evaluateFor(cx, expr.loop)
+  if (!isSequence(pieces)) return unknownValue(stringType)
+  let text = ""
+  let marks = pieces.marks
+  for (const piece of pieces.value) {
+    marks |= piece.marks
+    if (piece.kind !== "string") return mark(unknownValue(stringType), marks)
+    text = append(text, piece.value)
+  }
+  return mark(stringValue(text), marks)
+}
