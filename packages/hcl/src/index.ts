@@ -6,6 +6,7 @@ export { evaluate, evaluateConstant, evaluateNested, followSteps } from "./evalu
 export { simpleScope } from "./evaluation/scopes.ts"
 export type * from "./expression.ts"
 export type * from "./files.ts"
+export { formatSource } from "./format/format.ts"
 export * from "./function.ts"
 export { syntaxLimits } from "./limits.ts"
 export { emptyBody } from "./native/body.ts"

@@ -28,8 +28,13 @@ const indexLines = (text: string): LineIndex => {
   }
 }
 
-const countCharacters = (text: string): number =>
-  text.replace(/\u200d.|[\p{M}\p{Emoji_Modifier}\ufeff]/gu, "").replace(/[\udc00-\udfff]/g, "").length
+/** Accents, joined emoji and flags count as one character with their base. */
+export const countCharacters = (text: string): number => {
+  const bases = /[^ -~]/.test(text)
+    ? text.replace(/\r(?=\n)|\u200d\p{So}?|[\p{M}\p{EMod}\ufeff]|(\p{RI})\p{RI}/gu, "$1")
+    : text
+  return bases.replace(/[\udc00-\udfff]/g, "").length
+}
 
 export const position = (file: SourceFile, offset: number): Position => {
   let index = indexes.get(file)

@@ -31,8 +31,8 @@ const unsupportedBlock = (block: Block, schema: BodySchema): Diagnostic => {
 
 export class NativeBody implements Body {
   readonly range: Range
-  private readonly ownAttributes: ReadonlyMap<string, Attribute>
-  private readonly blocks: ReadonlyArray<Block>
+  readonly ownAttributes: ReadonlyMap<string, Attribute>
+  readonly blocks: ReadonlyArray<Block>
   /** What earlier readings have taken out. */
   private readonly taken: BodySchema | undefined
 
