@@ -97,12 +97,13 @@ const toListOrSet = (v: SequenceValue, to: CollectionType): Value | Mismatch => 
 const toMap = (v: MappingValue, to: CollectionType): Value | Mismatch => {
   if (v.value.size === 0) return assembleMapping(emptyTarget(v, to), v.value)
   const element = v.kind === "object" ? (elementTarget(v.type, to) ?? dynamicType) : to.element
-  const entries = new Map<string, Value>()
+  let changed: Map<string, Value> | undefined
   for (const [key, item] of v.value) {
     const converted = coerce(item, element)
     if (converted instanceof Mismatch) return converted.under(stringValue(key))
-    entries.set(key, converted)
+    if (converted !== item) (changed ??= new Map(v.value)).set(key, converted)
   }
+  const entries = changed ?? v.value
   const mayDiffer = hasDynamic(element) && (isCollectionType(element) || element.kind === "object")
   const alike = mayDiffer ? harmonizeEntries(entries) : entries
   return alike ? assembleMapping(to, alike) : unlikeElements(to)

@@ -106,8 +106,9 @@ const div = (a: Num, b: Num, precision: number = wider(a, b)): Num => {
 
 /** Has the sign of `a`, and its precision, `own`. The remainder of a division by zero is `a`. */
 const mod = (a: Num, b: Num, precision: number = wider(a, b), own: number = precisionOf(a)): Num => {
-  if (isInfinite(a) || isInfinite(b)) return mul(a, b)
-  if (a === 0 || b === 0) return a
+  if (b === 0) return a
+  if (isInfinite(a) || isInfinite(b)) throw notANumber("a division with infinity has no remainder")
+  if (a === 0) return sign(b) < 0 ? 0 : a
   if (typeof a === "number" && typeof b === "number") return (a % b) + 0
   const times = round(toBigInt(div(a, b, precision)), 0, own)
   return sub(a, product(b, times, own), own)

@@ -16,9 +16,32 @@ import { dynamicType, typesEqual } from "./types.ts"
 import { required, wrongLength } from "./unify.ts"
 import type { Value } from "./value.ts"
 
+/** Checks the length as it grows, since a value whose parts are shared can be far larger as text than in memory. */
+const joined = <T>(items: Iterable<T>, writeItem: (item: T, index: number) => string): string => {
+  const parts: Array<string> = []
+  let length = 0
+  for (const item of items) {
+    const part = writeItem(item, parts.length)
+    checkStringLength((length += part.length + 1))
+    parts.push(part)
+  }
+  return parts.join(",")
+}
+
+/** Each attribute's `"name":` and type. The same few schemas are written over and over. */
+const layouts = new WeakMap<Type, ReadonlyArray<readonly [label: string, type: Type]>>()
+
+const writeObject = (entries: ReadonlyMap<string, Value>, type: Type): string => {
+  let layout = layouts.get(type)
+  if (layout === undefined) {
+    layout = Array.from(entries.keys(), (name) => [`${quoteJson(name)}:`, constraintAt(type, name)] as const)
+    layouts.set(type, layout)
+  }
+  return `{${joined(entries.values(), (item, i) => layout[i]![0] + write(item, layout[i]![1]))}}`
+}
+
 const write = (v: Value, type: Type): string => {
   if (needsTypeTag(v, type)) return `{"value":${write(v, v.type)},"type":${typeToJson(v.type)}}`
-  let text = ""
   switch (v.kind) {
     case "unknown":
       throw new TypeError("An unknown value cannot be written as JSON.")
@@ -31,19 +54,12 @@ const write = (v: Value, type: Type): string => {
     case "number":
       if (Num.isInfinite(v.value)) throw new LimitExceeded("JSON has no way to write an infinite number.")
       return Num.format(v.value)
-    case "map":
     case "object":
-      for (const [key, item] of v.value) {
-        text += `${text === "" ? "" : ","}${quoteJson(key)}:${write(item, constraintAt(type, key))}`
-        checkStringLength(text.length)
-      }
-      return `{${text}}`
+      return writeObject(v.value, type)
+    case "map":
+      return `{${joined(v.value, ([key, item]) => `${quoteJson(key)}:${write(item, constraintAt(type, key))}`)}}`
     default:
-      for (let i = 0; i < v.value.length; i++) {
-        text += (i === 0 ? "" : ",") + write(v.value[i]!, constraintAt(type, i))
-        checkStringLength(text.length)
-      }
-      return `[${text}]`
+      return `[${joined(v.value, (item, i) => write(item, constraintAt(type, i)))}]`
   }
 }
 

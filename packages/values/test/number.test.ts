@@ -14,6 +14,7 @@ test.for([
   ["-7.5", "mod", "2", "-1.5"],
   ["-6", "mod", "3", "0"],
   ["5", "mod", "0", "5"],
+  ["-0", "mod", "-3", "0"],
   ["0", "mul", "-1.5", "-0"],
   ["-0", "add", "0", "0"],
   ["1", "div", "-0", "-Inf"],
@@ -28,6 +29,8 @@ test.for([
   ["0", "mul", "Inf"],
   ["Inf", "sub", "Inf"],
   ["Inf", "div", "Inf"],
+  ["5", "mod", "Inf"],
+  ["Inf", "mod", "5"],
   ["1e90000", "mul", "1e90000"],
 ] as const)("%s %s %s has no result", ([a, operation, b]) => {
   expect(() => Num[operation](n(a), n(b))).toThrow(LimitExceeded)
