@@ -5,7 +5,7 @@ import type { ResourceMode } from "./address.ts"
 
 export type Nesting = "single" | "list" | "set" | "map"
 
-interface Documented {
+export interface Documented {
   readonly description?: string | undefined
   readonly markdown?: boolean | undefined
   readonly deprecated?: boolean | undefined
@@ -53,8 +53,8 @@ export interface ResourceSchema {
 
 export interface FunctionSignature extends Documented {
   readonly summary?: string | undefined
-  readonly parameters: ReadonlyArray<Parameter>
-  readonly variadic?: Parameter | undefined
+  readonly parameters: ReadonlyArray<Parameter & Documented>
+  readonly variadic?: (Parameter & Documented) | undefined
   readonly returns: Type
 }
 

@@ -1,0 +1,6 @@
+export { incompatiblePaths } from "./compatible.ts"
+export { emptyValue, normalizeLegacy } from "./empty.ts"
+export { ignoreChanges } from "./ignoreChanges.ts"
+export { plannedDataValue, proposedNew } from "./proposed.ts"
+export { ephemeralOutsideWriteOnly, hasWriteOnly, markBySchema, nullWriteOnly, writeOnlyPaths } from "./secrets.ts"
+export { invalidPlanPaths } from "./validPlan.ts"
