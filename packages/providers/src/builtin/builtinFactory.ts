@@ -1,0 +1,81 @@
+import { terraformFunctions } from "@planwright/functions"
+import { CallFailure, callFunction, checked, error } from "@planwright/hcl"
+import type { Diagnostic, StrictFunction } from "@planwright/hcl"
+import { staticSchema } from "@planwright/model"
+import type { Answer, FunctionSignature, Provider, Verdict } from "@planwright/model"
+import { attribute, dynamicType, Mismatch, parseJson, stringValue, valueFromJson } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import type { ProviderFactory } from "../factory.ts"
+import { readRemote, remoteStateSchema, validateRemoteState } from "./remoteState.ts"
+import type { RemoteStateReader } from "./remoteState.ts"
+import { applyData, dataSchema, importData, moveToData, planData, upgradeData } from "./terraformData.ts"
+
+const functions = terraformFunctions as ReadonlyMap<string, StrictFunction>
+
+const signatureOf = ({ parameters, returns }: StrictFunction): FunctionSignature => ({
+  parameters,
+  returns: typeof returns === "function" ? dynamicType : returns,
+})
+
+const accepted: Verdict = Effect.succeed([])
+const answer = <T>(value: T): Answer<T> => Effect.succeed(checked(value))
+const refusal = (summary: string, detail: string): Answer<never> =>
+  Effect.succeed(checked(undefined, [error(summary, detail)]))
+const lacking = (kind: string): Diagnostic => error("Unknown type", `The built-in provider has no ${kind}.`)
+
+const readIdentity = (json: string): Answer<Value> => {
+  const parsed = parseJson(json)
+  const identity = parsed instanceof Mismatch ? parsed : valueFromJson(parsed, dataSchema.identity!.block.type)
+  return identity instanceof Mismatch ? refusal("Invalid identity in state", identity.message) : answer(identity)
+}
+
+const builtinProvider = (readRemoteState: RemoteStateReader): Provider => ({
+  validateProvider: () => accepted,
+  configure: () => accepted,
+  validate: (mode, _type, config) => (mode === "data" ? Effect.succeed(validateRemoteState(config)) : accepted),
+  upgradeState: (_type, stored) => Effect.succeed(upgradeData(stored)),
+  upgradeIdentity: (_type, _version, json) => readIdentity(json),
+  read: ({ prior }) => answer(prior),
+  plan: ({ prior, proposed, config }) => answer(planData(prior.value, proposed, config)),
+  apply: ({ planned, config }) => Effect.sync(() => checked({ value: applyData(planned.value, config) })),
+  import({ type, id, identity }) {
+    const given = id ? stringValue(id) : identity && attribute(identity, "id")
+    return given?.kind === "string"
+      ? answer({ objects: [{ type, value: importData(given) }] })
+      : refusal("Nothing to import", "A terraform_data is imported by its id, and none is given.")
+  },
+  move(request) {
+    const { value, diagnostics } = moveToData(request)
+    return Effect.succeed(checked(value && { value }, diagnostics))
+  },
+  readData: ({ config }) => readRemote(readRemoteState, config),
+  open: () => Effect.succeed(checked(undefined, [lacking("ephemeral resources")])),
+  renew: () => Effect.succeed(checked(undefined, [lacking("ephemeral resources")])),
+  close: () => Effect.succeed([lacking("ephemeral resources")]),
+  planAction: () => Effect.succeed(checked(undefined, [lacking("actions")])),
+  invoke: () => Effect.succeed([lacking("actions")]),
+  callFunction: (name, args) =>
+    Effect.sync(() => {
+      const called = functions.get(name)
+      if (!called) return { error: lacking(`function "${name}"`).detail }
+      try {
+        return { value: callFunction(called, args) }
+      } catch (failure) {
+        if (failure instanceof CallFailure) return { error: failure.message, argument: failure.argument }
+        throw failure
+      }
+    }),
+  stop: Effect.void,
+})
+
+/** `terraform.io/builtin/terraform`: terraform_data, terraform_remote_state and the `provider::terraform` functions. */
+export const builtinFactory = (options: { readonly readRemoteState: RemoteStateReader }): ProviderFactory => {
+  const schema = staticSchema({
+    managed: new Map([["terraform_data", dataSchema]]),
+    data: new Map([["terraform_remote_state", remoteStateSchema]]),
+    functions: new Map(Array.from(functions, ([name, definition]) => [name, signatureOf(definition)])),
+  })
+  const running = { provider: builtinProvider(options.readRemoteState), schema, isAlive: () => true }
+  return { version: undefined, inProcess: true, knownSchema: () => schema, start: Effect.succeed(checked(running)) }
+}

@@ -1,0 +1,24 @@
+import type { Checked } from "@planwright/hcl"
+import type { Provider, ProviderSchema } from "@planwright/model"
+import type * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
+
+export interface RunningProvider {
+  readonly provider: Provider
+  readonly schema: ProviderSchema
+  /** False once it has crashed or closed. */
+  readonly isAlive: () => boolean
+}
+
+/** Where the running copies of one provider come from. */
+export interface ProviderFactory {
+  readonly version: string | undefined
+  /** Starting it launches no process. */
+  readonly inProcess: boolean
+  /** The schema, if that is known without starting the provider. */
+  readonly knownSchema: () => ProviderSchema | undefined
+  /** Starts an unconfigured copy, which runs until the scope closes. */
+  readonly start: Effect.Effect<Checked<RunningProvider | undefined>, never, Scope>
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>

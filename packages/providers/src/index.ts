@@ -1,0 +1,8 @@
+export { builtinFactory } from "./builtin/builtinFactory.ts"
+export type { RemoteStateReader } from "./builtin/remoteState.ts"
+export type { ProviderFactory, RunningProvider } from "./factory.ts"
+export { pluginFactory } from "./plugin/pluginFactory.ts"
+export type { PluginOptions } from "./plugin/pluginFactory.ts"
+export { reattachedFactories } from "./plugin/reattach.ts"
+export { makePool } from "./pool/pool.ts"
+export type { PoolOptions, WarmablePool } from "./pool/pool.ts"

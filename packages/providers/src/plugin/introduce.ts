@@ -1,0 +1,56 @@
+import { checked, hasErrors } from "@planwright/hcl"
+import type { Checked } from "@planwright/hcl"
+import type { Answer } from "@planwright/model"
+import * as Effect from "effect/Effect"
+import type { RunningProvider } from "../factory.ts"
+import { UNIMPLEMENTED } from "../wire/framing.ts"
+import { GetIdentitySchemas, GetProviderSchema } from "../wire/messages.ts"
+import type { Rpc } from "../wire/messages.ts"
+import { diagnosticsFromWire } from "../wire/translate.ts"
+import type { WireDiagnostics } from "../wire/translate.ts"
+import { pluginClient } from "./client.ts"
+import { exchange } from "./connection.ts"
+import type { Connection } from "./connection.ts"
+import { decodeSchema } from "./decodeSchema.ts"
+import type { PluginSchema, RawSchema } from "./decodeSchema.ts"
+
+const fetchBytes = (
+  connection: Connection,
+  rpc: Rpc<object, { readonly diagnostics?: WireDiagnostics | undefined }>,
+  ifUnimplemented?: Uint8Array,
+): Answer<Uint8Array> =>
+  exchange<object, Checked<Uint8Array | undefined>>(connection, {
+    rpc,
+    request: {},
+    receive(message) {
+      const diagnostics = diagnosticsFromWire(rpc.response.decode(message).diagnostics)
+      return checked(hasErrors(diagnostics) ? undefined : message, diagnostics)
+    },
+    fail: (problem, status) =>
+      status === UNIMPLEMENTED && ifUnimplemented ? checked(ifUnimplemented) : checked(undefined, [problem]),
+  })
+
+/** Asks a new connection for its schema, unless that is known and the plugin does not need to be asked. */
+export const introduce = (
+  connection: Connection,
+  known?: PluginSchema,
+  remember?: (raw: RawSchema, decoded: PluginSchema) => void,
+): Answer<RunningProvider> =>
+  Effect.gen(function* () {
+    const running = (described: PluginSchema): RunningProvider => ({
+      provider: pluginClient(connection, described),
+      schema: described.schema,
+      isAlive: connection.isAlive,
+    })
+    if (known?.capabilities.schemaOptional) return checked(running(known))
+    const schema = yield* fetchBytes(connection, GetProviderSchema)
+    if (!schema.value) return checked(undefined, schema.diagnostics)
+    if (known) return checked(running(known), schema.diagnostics)
+    const identities = yield* fetchBytes(connection, GetIdentitySchemas, new Uint8Array())
+    const diagnostics = [...schema.diagnostics, ...identities.diagnostics]
+    if (!identities.value) return checked(undefined, diagnostics)
+    const raw = { protocol: connection.protocol, schema: schema.value, identities: identities.value }
+    const decoded = decodeSchema(raw)
+    remember?.(raw, decoded)
+    return checked(running(decoded), diagnostics)
+  })

@@ -1,0 +1,46 @@
+import { checked } from "@planwright/hcl"
+import type { ProviderSource } from "@planwright/model"
+import * as Effect from "effect/Effect"
+import type { Environment, ProviderFactory } from "../factory.ts"
+import { decodeSchema } from "./decodeSchema.ts"
+import type { PluginSchema } from "./decodeSchema.ts"
+import { introduce } from "./introduce.ts"
+import { schemaCache } from "./schemaCache.ts"
+
+export interface PluginOptions {
+  readonly source: ProviderSource
+  readonly version: string | undefined
+  /** An absolute path. */
+  readonly executable: string
+  readonly cwd: string
+  readonly env: Environment
+  /** Where schemas are kept between runs. Without it they are not. */
+  readonly cacheDir: string | undefined
+  /** Given the plugin's log, line by line, when `TF_LOG` or `TF_LOG_PROVIDER` asks for it. */
+  readonly log?: ((line: string) => void) | undefined
+}
+
+/** A provider that is a program, speaking plugin protocol 5 or 6. */
+export const pluginFactory = (options: PluginOptions): ProviderFactory => {
+  const cache = options.cacheDir === undefined ? undefined : schemaCache(options.cacheDir, options.executable)
+  let described: PluginSchema | undefined
+  const known = (): PluginSchema | undefined => {
+    const raw = described ? undefined : cache?.read()
+    return (described ??= raw && decodeSchema(raw))
+  }
+  return {
+    version: options.version,
+    inProcess: false,
+    knownSchema: () => known()?.schema,
+    start: Effect.gen(function* () {
+      const { launch } = yield* Effect.promise(() => import("./launch.ts"))
+      const { value: connection, diagnostics } = yield* launch(options)
+      if (!connection) return checked(undefined, diagnostics)
+      return yield* introduce(connection, known(), (raw, decoded) => {
+        if (described) return
+        described = decoded
+        cache?.write(raw)
+      })
+    }),
+  }
+}

@@ -1,0 +1,138 @@
+import { spawn } from "node:child_process"
+import type { ChildProcess } from "node:child_process"
+import { mkdtempSync, rmSync } from "node:fs"
+import type { Socket } from "node:net"
+import { join } from "node:path"
+import type { Environment } from "../factory.ts"
+import type { Output } from "./output.ts"
+
+export interface PluginProcess {
+  /** Undefined when it ends without writing one. */
+  readonly firstLine: Promise<string | undefined>
+  /** Says how it ended, such as "exited with status 2". */
+  readonly ended: Promise<string>
+  readonly isRunning: () => boolean
+  /** Lets this program end while the plugin is idle. The plugin then ends too. */
+  readonly release: () => void
+  /** Waits that long for it to end by itself, then kills it. */
+  readonly end: (grace: number) => Promise<void>
+}
+
+const isWindows = process.platform === "win32"
+
+/** A socket's whole path must fit in about 100 bytes. */
+const socketFolder = (env: Environment): string => {
+  const temporary = env["TMPDIR"]
+  try {
+    if (temporary?.startsWith("/") && Buffer.byteLength(temporary) < 60) return mkdtempSync(join(temporary, "plugin-"))
+  } catch {
+    // An unusable TMPDIR is no reason to fail.
+  }
+  return mkdtempSync("/tmp/plugin-")
+}
+
+/** Plugins do not notice that their engine has died. This shell does, because its input closes. */
+const startWatchdog = (group: number, folder: string): ChildProcess => {
+  const script = 'read -r _; kill -s KILL -- "-$1"; rm -rf -- "$2"'
+  const watchdog = spawn("/bin/sh", ["-c", script, "watchdog", String(group), folder], {
+    detached: true,
+    cwd: "/",
+    env: { PATH: "/bin:/usr/bin" },
+    stdio: ["pipe", "ignore", "ignore"],
+  })
+  // Without a shell the plugin still works, and is still closed in the ordinary way.
+  watchdog.on("error", () => {})
+  return watchdog
+}
+
+const unref = (child: ChildProcess | undefined): void => {
+  child?.unref()
+  for (const stream of child?.stdio ?? []) (stream as Socket | null)?.unref()
+}
+
+/** Resolves to undefined when the time runs out first. */
+export const within = <T>(milliseconds: number, promise: Promise<T>): Promise<T | undefined> =>
+  new Promise((resolve) => {
+    const timer = setTimeout(resolve, milliseconds, undefined)
+    void promise.then((value) => {
+      clearTimeout(timer)
+      resolve(value)
+    })
+  })
+
+export const startProcess = (executable: string, cwd: string, env: Environment, output: Output): PluginProcess => {
+  const folder = isWindows ? undefined : socketFolder(env)
+  const removeFolder = (): void => (folder ? rmSync(folder, { recursive: true, force: true }) : undefined)
+  let child: ChildProcess
+  try {
+    // In a process group of its own, a terminal's Ctrl-C does not reach it. Windows ends it with its parent.
+    child = spawn(executable, [], {
+      cwd,
+      env: { ...env, PLUGIN_UNIX_SOCKET_DIR: folder },
+      detached: !isWindows,
+      stdio: ["ignore", "pipe", "pipe"],
+    })
+  } catch (cause) {
+    removeFolder()
+    throw cause
+  }
+  const { pid } = child
+  const watchdog = pid !== undefined && folder ? startWatchdog(pid, folder) : undefined
+
+  let running = true
+  const closed = new Promise((resolve) => child.on("close", resolve))
+  const exited = new Promise<string>((resolve) => {
+    const finish = (how: string): void => {
+      running = false
+      watchdog?.kill("SIGKILL")
+      removeFolder()
+      resolve(how)
+    }
+    child.on("error", (cause) => finish(`could not be run (${cause.message})`))
+    child.on("exit", (status, signal) => finish(signal ? `was killed by ${signal}` : `exited with status ${status}`))
+  })
+  // Its last words may still be in the pipes, but a child of its own can hold those open for ever.
+  const ended = exited.then(async (how) => {
+    await within(50, closed)
+    child.stdout?.destroy()
+    child.stderr?.destroy()
+    return how
+  })
+
+  child.stderr?.on("data", output.listener())
+  const firstLine = new Promise<string | undefined>((resolve) => {
+    let text = ""
+    const listen = (chunk: Buffer): void => {
+      text += chunk.toString()
+      const end = text.indexOf("\n")
+      if (end < 0 && text.length < 65_536) return
+      child.stdout!.off("data", listen).on("data", output.listener())
+      resolve(end < 0 ? text : text.slice(0, end))
+    }
+    child.stdout?.on("data", listen)
+    void ended.then(() => resolve(undefined))
+  })
+
+  const kill = (): void => {
+    try {
+      if (running && pid !== undefined) process.kill(isWindows ? pid : -pid, "SIGKILL")
+    } catch {
+      // It ended just now.
+    }
+  }
+
+  return {
+    firstLine,
+    ended,
+    isRunning: () => running,
+    release() {
+      unref(child)
+      unref(watchdog)
+    },
+    async end(grace) {
+      child.ref()
+      if (grace === 0 || (await within(grace, exited)) === undefined) kill()
+      await ended
+    },
+  }
+}

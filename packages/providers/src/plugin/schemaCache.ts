@@ -1,0 +1,82 @@
+import * as fs from "node:fs"
+import { basename, join } from "node:path"
+import { crc32 } from "node:zlib"
+import { bytes, int, message, string } from "../wire/protobuf.ts"
+import type { RawSchema } from "./decodeSchema.ts"
+
+export interface SchemaCache {
+  read(): RawSchema | undefined
+  write(schema: RawSchema): void
+}
+
+/** A file is a CRC-32 and then this message. Another layout gets another folder. */
+const Stored = message({ binary: [1, string], protocol: [2, int], schema: [3, bytes], identities: [4, bytes] })
+const FOLDER = "schemas-v1"
+const CHECKSUM = 4
+const MOST_FILES = 64
+
+/** ELF, Mach-O (thin and universal) and PE. Anything else is a script, whose meaning can change while it does not. */
+const NATIVE = /^(7f454c46|c[ef]faedfe|cafebabe|4d5a)/
+
+const identify = (executable: string): string | undefined => {
+  const file = fs.openSync(executable, "r")
+  try {
+    const head = Buffer.alloc(4)
+    fs.readSync(file, head)
+    const { dev, ino, size, mtimeNs, ctimeNs } = fs.fstatSync(file, { bigint: true })
+    return NATIVE.test(head.toString("hex")) ? [dev, ino, size, mtimeNs, ctimeNs].join(" ") : undefined
+  } finally {
+    fs.closeSync(file)
+  }
+}
+
+/** The cache only saves time, so no fault in it is worth reporting. */
+const ifPossible = <T>(attempt: () => T): T | undefined => {
+  try {
+    return attempt()
+  } catch {
+    return undefined
+  }
+}
+
+const removeOldest = (folder: string): void => {
+  const files = fs.readdirSync(folder).map((name) => join(folder, name))
+  if (files.length <= MOST_FILES) return
+  const dated = files.map((path) => ({ path, time: fs.statSync(path).mtimeMs })).sort((a, b) => b.time - a.time)
+  for (const { path } of dated.slice(MOST_FILES)) fs.rmSync(path, { force: true })
+}
+
+/** The place of one binary's schema, or nothing when it must not be kept. */
+export const schemaCache = (cacheDir: string, executable: string): SchemaCache | undefined => {
+  const real = ifPossible(() => fs.realpathSync.native(executable))
+  const binary = real && ifPossible(() => identify(real))
+  if (!real || !binary) return undefined
+  const folder = join(cacheDir, FOLDER)
+  const path = join(folder, `${basename(real)}-${crc32(real).toString(16)}`)
+
+  const read = (): RawSchema | undefined => {
+    const file = fs.readFileSync(path)
+    const content = file.subarray(CHECKSUM)
+    if (file.readUInt32BE(0) !== crc32(content)) return undefined
+    const { protocol, schema, identities, ...stored } = Stored.decode(content)
+    if (stored.binary !== binary || (protocol !== 5 && protocol !== 6) || !schema || !identities) return undefined
+    return { protocol, schema, identities }
+  }
+
+  const write = (schema: RawSchema): void => {
+    if (identify(real) !== binary) return
+    const file = Stored.encode({ binary, ...schema }, CHECKSUM)
+    new DataView(file.buffer, file.byteOffset).setUint32(0, crc32(file.subarray(CHECKSUM)))
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
+    const draft = `${path}.${process.pid}.${Math.random().toString(36).slice(2)}`
+    try {
+      fs.writeFileSync(draft, file, { mode: 0o600, flag: "wx" })
+      fs.renameSync(draft, path)
+    } finally {
+      fs.rmSync(draft, { force: true })
+    }
+    removeOldest(folder)
+  }
+
+  return { read: () => ifPossible(read), write: (schema) => ifPossible(() => write(schema)) }
+}

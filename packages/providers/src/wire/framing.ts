@@ -1,0 +1,43 @@
+import type { Message } from "./protobuf.ts"
+
+/** A byte that says whether the message is compressed, which it never is, and its length. */
+const HEADER = 5
+
+export const UNIMPLEMENTED = 12
+
+export const frame = <T>(type: Message<T>, value: T): Buffer => {
+  const encoded = type.encode(value, HEADER)
+  const framed = Buffer.from(encoded.buffer, encoded.byteOffset, encoded.length)
+  framed[0] = 0
+  framed.writeUInt32BE(framed.length - HEADER, 1)
+  return framed
+}
+
+/** Gives a listener for a gRPC stream's chunks that passes on whole messages. A large one is copied once. */
+export const unframe = (receive: (message: Buffer) => void): ((chunk: Buffer) => void) => {
+  let chunks: Array<Buffer> = []
+  let held = 0
+  let needed = HEADER
+  return (chunk) => {
+    chunks.push(chunk)
+    held += chunk.length
+    if (held < needed) return
+    const data = chunks.length === 1 ? chunk : Buffer.concat(chunks, held)
+    for (let at = 0; ; at += needed) {
+      held = data.length - at
+      needed = HEADER + (held < HEADER ? 0 : data.readUInt32BE(at + 1))
+      if (held < needed) {
+        chunks = held === 0 ? [] : [data.subarray(at)]
+        return
+      }
+      receive(data.subarray(at + HEADER, at + needed))
+    }
+  }
+}
+
+/** Flow control must not slow a schema or a large state down, nor the session's memory cap refuse one. */
+export const WINDOW = 64 * 1024 * 1024
+export const SESSION_OPTIONS = {
+  maxSessionMemory: 4096,
+  settings: { initialWindowSize: WINDOW, maxFrameSize: 1024 * 1024 },
+}
