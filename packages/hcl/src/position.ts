@@ -31,7 +31,7 @@ const indexLines = (text: string): LineIndex => {
 /** Accents, joined emoji and flags count as one character with their base. */
 export const countCharacters = (text: string): number => {
   const bases = /[^ -~]/.test(text)
-    ? text.replace(/\r(?=\n)|\u200d\p{So}?|[\p{M}\p{EMod}\ufeff]|(\p{RI})\p{RI}/gu, "$1")
+    ? text.replace(/\r(?=\n)|\u200d\p{So}?|[\p{M}\p{EMod}\u0e33\u0eb3\ufeff]|(\p{RI})\p{RI}/gu, "$1")
     : text
   return bases.replace(/[\udc00-\udfff]/g, "").length
 }

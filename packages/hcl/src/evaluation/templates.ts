@@ -22,10 +22,13 @@ const append = (text: string, more: string): string => {
 }
 
 /** The start of `text` that nothing after it can change: its last character may yet combine with an accent. */
-const stablePrefix = (text: string): string => {
-  const start = Buffer.from(text.slice(0, LONGEST_PREFIX)).toString("utf8", 0, LONGEST_PREFIX).normalize()
-  return /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/.test(start) ? start : start.replace(/(?:\r\n|\P{M}?\p{M}*)$/u, "")
+export const stablePrefix = (text: string): string => {
+  const normal = text.normalize()
+  if (/[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/.test(normal)) return normal
+  return normal.replace(/(?:\r\n|\P{M}\p{M}*|^\p{M}+)$/u, "")
 }
+
+const firstBytes = (text: string, count: number): string => Buffer.from(text.slice(0, count)).toString("utf8", 0, count)
 
 export function evaluateTemplate(cx: Context, expr: Template): Value {
   if (expr.unwraps) return valueOf(cx, expr.parts[0]!)
@@ -44,7 +47,7 @@ export function evaluateTemplate(cx: Context, expr: Template): Value {
     if (known && piece?.kind === "string") text = append(text, piece.value)
   }
   if (known) return mark(stringValue(text), marks)
-  const prefix = cx.problems.length > from ? "" : stablePrefix(text)
+  const prefix = cx.problems.length > from ? "" : stablePrefix(firstBytes(text, LONGEST_PREFIX))
   return mark(unknownValue(stringType, { notNull: true, prefix }), marks)
 }
 

@@ -18,5 +18,10 @@ export const formatSource = (file: SourceFile): Checked<string> => {
   }
   const { text } = wholeFile(file)
   const { value: body, diagnostics } = parseFile({ name: file.name, text })
-  return hasErrors(diagnostics) ? checked(file.text, diagnostics) : checked(layOut(modernize(lex(text), body)))
+  if (hasErrors(diagnostics)) return checked(file.text, diagnostics)
+  const lexemes = lex(text)
+  const last = lexemes.at(-1)
+  // The other engines keep white space that no token or line break follows.
+  const trailing = text.length - (last === undefined ? 0 : last.start + last.text.length)
+  return checked(layOut(modernize(lexemes, body)) + " ".repeat(trailing))
 }

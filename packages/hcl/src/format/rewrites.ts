@@ -48,9 +48,9 @@ export const modernize = (lexemes: ReadonlyArray<Lexeme>, root: Body): Array<Lex
       const apply = rewriteOf(expression, isVariable && name === "type")
       if (apply !== undefined) rewrites.set(expression.range.start, { end: expression.range.end, apply })
     }
-    for (const { type, labels, labelRanges, header, body: inner } of body.blocks) {
-      const apply = (): Array<Lexeme> => labels.map((label) => made("string", quoteString(label)))
-      if (labelRanges[0] !== undefined) rewrites.set(labelRanges[0].start, { end: header.end, apply })
+    for (const { type, labels, header, body: inner } of body.blocks) {
+      const apply: Rewrite["apply"] = ([name]) => [name!, ...labels.map((label) => made("string", quoteString(label)))]
+      if (labels.length > 0) rewrites.set(header.start, { end: header.end, apply })
       visit(inner, body === root && type === "variable")
     }
   }
