@@ -1,0 +1,139 @@
+import { CallFailure } from "@planwright/hcl"
+import {
+  dynamicType,
+  listType,
+  listValue,
+  nullValue,
+  objectType,
+  objectValue,
+  stringType,
+  stringValue,
+  tupleType,
+  tupleValue,
+  type Type,
+  type Value,
+} from "@planwright/values"
+import type { Matcher, RE2JS } from "re2js"
+import { checkItemCount, checkTextLength, define, type Family, onText, string, textOf } from "./define.ts"
+import { library, remembering } from "./lazy.ts"
+import { joined } from "./strings.ts"
+
+const re2 = library<typeof import("re2js")>("re2js")
+
+interface Pattern {
+  readonly program: RE2JS
+  /** By group, from the first. Empty for a group without a name. */
+  readonly names: ReadonlyArray<string>
+}
+
+/** Quoted text, an escape, a class, or the opening of a group that captures. */
+const GROUP_OPENING = /\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]?|\((?:\?P?<(\w+)>|(?!\?))/gs
+
+/** Names are kept here, because the library refuses one that is used twice. */
+const compile = (source: string, argument: number): Pattern => {
+  const names: Array<string> = []
+  const nameless = source.replace(GROUP_OPENING, (piece, name: string | undefined) => {
+    if (!piece.startsWith("(")) return piece
+    names.push(name ?? "")
+    // The empty flag group keeps a "?" after the name from being read as part of the opening.
+    return name === undefined ? "(" : "((?)"
+  })
+  try {
+    return { program: re2().RE2JS.compile(nameless), names }
+  } catch (thrown) {
+    if (!(thrown instanceof re2().RE2JSSyntaxException)) throw thrown
+    throw new CallFailure(`The regular expression is invalid: ${thrown.getDescription()}.`, argument)
+  }
+}
+
+/** Yields the same matcher at each match. An empty match right after another is not one. */
+function* matchesOf({ program }: Pattern, text: string): Generator<Matcher> {
+  const matcher = program.matcher(text)
+  for (let from = 0, lastEnd = -1; from <= text.length && matcher.find(from);) {
+    const end = matcher.end()
+    if (end !== lastEnd) yield matcher
+    lastEnd = end
+    from = end > matcher.start() ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1)
+  }
+}
+
+const matchType = ({ names }: Pattern): Type => {
+  if (names.length === 0) return stringType
+  if (names.every((name) => name === "")) return tupleType(names.map(() => stringType))
+  if (names.includes("")) throw new CallFailure("Either all the groups of a pattern have names, or none has.", 0)
+  return objectType(new Map(names.map((name) => [name, stringType])))
+}
+
+const matchValue = ({ names }: Pattern, matcher: Matcher): Value => {
+  const group = (index: number): Value => {
+    const text = matcher.group(index)
+    return text === null ? nullValue(stringType) : stringValue(text)
+  }
+  if (names.length === 0) return group(0)
+  if (names[0] === "") return tupleValue(names.map((_, index) => group(index + 1)))
+  return objectValue(new Map(names.map((name, index) => [name, group(index + 1)])))
+}
+
+const REFERENCE = /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu
+
+const expand = (replacement: string, { names }: Pattern, matcher: Matcher): string =>
+  replacement.replace(REFERENCE, (_, bare: string | undefined, braced: string | undefined) => {
+    const name = bare ?? braced
+    if (name === undefined) return "$"
+    if (/^(?:0|[1-9]\d{0,8})$/.test(name)) return (Number(name) <= names.length && matcher.group(Number(name))) || ""
+    const index = names.findIndex((own, position) => own === name && matcher.group(position + 1) !== null)
+    return index < 0 ? "" : matcher.group(index + 1)!
+  })
+
+const replaceMatches = (text: string, pattern: Pattern, replacement: string): string => {
+  const refers = replacement.includes("$")
+  let result = ""
+  let copied = 0
+  for (const matcher of matchesOf(pattern, text)) {
+    result += text.slice(copied, matcher.start()) + (refers ? expand(replacement, pattern, matcher) : replacement)
+    copied = matcher.end()
+    checkTextLength(result.length)
+  }
+  return result + text.slice(copied)
+}
+
+export const regexFunctions = (): Family => {
+  const searching = remembering((source) => {
+    const pattern = compile(source, 0)
+    return { pattern, type: matchType(pattern) }
+  })
+  const replacing = remembering((source) => compile(source, 1))
+  const typeOf = (source: Value): Type => (source.kind === "string" ? searching(source.value).type : dynamicType)
+  const parameters = [string("pattern"), string("string")] as const
+
+  return {
+    regex: define({
+      parameters,
+      returns: ([source]) => typeOf(source),
+      call: ([source, text]) => {
+        const { pattern } = searching(textOf(source))
+        const matcher = pattern.program.matcher(textOf(text))
+        if (!matcher.find()) throw new CallFailure("The pattern matches no part of the string.")
+        return matchValue(pattern, matcher)
+      },
+    }),
+
+    regexall: define({
+      parameters,
+      returns: ([source]) => listType(typeOf(source)),
+      call: ([source, text]) => {
+        const { pattern, type } = searching(textOf(source))
+        const found: Array<Value> = []
+        for (const matcher of matchesOf(pattern, textOf(text))) checkItemCount(found.push(matchValue(pattern, matcher)))
+        return listValue(type, found)
+      },
+    }),
+
+    replace: onText(["str", "substr", "replace"], (text, sought, replacement) => {
+      if (sought.length > 1 && sought.startsWith("/") && sought.endsWith("/")) {
+        return replaceMatches(text, replacing(sought.slice(1, -1)), replacement)
+      }
+      return joined(sought === "" ? ["", ...Array.from(text), ""] : text.split(sought), replacement)
+    }),
+  }
+}
