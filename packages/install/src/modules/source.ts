@@ -97,3 +97,11 @@ export const formatModuleSource = (source: ModuleSource): string => {
   const [address, query] = splitAt(source.url, source.url.indexOf("?"))
   return `${source.getter === undefined ? "" : `${source.getter}::`}${address}${subfolder}${query}`
 }
+
+/** A server's word on where a package is. It may be relative to the URL that was asked. */
+export const sourceFromServer = (location: string, base: URL): RemoteSource => {
+  const isRelative = /^\.{0,2}\//.test(location) && URL.canParse(location, base.href)
+  const source = parseModuleSource(isRelative ? new URL(location, base).href : location)
+  if (source.kind === "remote") return source
+  throw new InstallFailure(`${base.host} points at another registry's module, where it must point at a package.`)
+}

@@ -1,0 +1,73 @@
+import { spawn } from "node:child_process"
+import { createReadStream } from "node:fs"
+import { pipeline } from "node:stream/promises"
+import { createGunzip } from "node:zlib"
+import tar from "tar-stream"
+import type { Environment } from "../cliConfig/locations.ts"
+import { InstallFailure } from "../failure.ts"
+import { describeSize, limits } from "../limits.ts"
+import type { Destination } from "./destination.ts"
+
+export type Compression = "none" | "gzip" | "bzip2" | "xz" | "zstd"
+
+/** Node has only gzip built in; the others are left to the programs of their names. */
+async function* decompress(path: string, compression: Compression, env: Environment): AsyncGenerator<Buffer> {
+  if (compression === "none") return yield* createReadStream(path)
+  if (compression === "gzip") return yield* createReadStream(path).compose(createGunzip())
+  const child = spawn(compression, ["-dc", "--", path], { env, stdio: ["ignore", "pipe", "ignore"] })
+  const problem = new Promise<string | undefined>((resolve) => {
+    child.on("error", () => resolve(`it needs the ${compression} program, which is not on the PATH`))
+    child.on("close", (code) => resolve(code === 0 ? undefined : `${compression} cannot read it`))
+  })
+  try {
+    yield* child.stdout
+    const message = await problem
+    if (message !== undefined) throw new InstallFailure(message)
+  } finally {
+    child.kill()
+  }
+}
+
+/** Headers and padding are not entries, yet they can be blown up just as well. */
+async function* bounded(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let size = 0
+  for await (const chunk of chunks) {
+    size += chunk.length
+    if (size > limits.unpackedBytes)
+      throw new InstallFailure(`it unpacks to more than ${describeSize(limits.unpackedBytes)}`)
+    yield chunk
+  }
+}
+
+const unpackEntry = async (
+  header: tar.Header,
+  content: AsyncIterable<unknown>,
+  destination: Destination,
+): Promise<void> => {
+  const { name, type, mode = 0, size = 0, linkname } = header
+  if (type === "file" || type === "contiguous-file") return destination.file(name, mode, size, () => content)
+  if (type === "directory") destination.folder(name)
+  else if (type === "symlink") destination.link(name, linkname ?? "")
+  else if (type === "link") await destination.copy(name, linkname ?? "")
+  else throw new InstallFailure(`its entry "${name}" is neither a file, a folder nor a link`)
+}
+
+export const unpackTar = async (
+  path: string,
+  compression: Compression,
+  destination: Destination,
+  env: Environment,
+  signal: AbortSignal,
+): Promise<void> => {
+  const reader = tar.extract()
+  let writing: Promise<unknown> = Promise.resolve()
+  reader.on("entry", (header, content, next) => {
+    // The reader fails with the same error.
+    content.on("error", () => {})
+    writing = unpackEntry(header, content, destination).then(() => {
+      content.resume()
+      next()
+    }, next)
+  })
+  await pipeline(bounded(decompress(path, compression, env)), reader, { signal }).finally(() => writing)
+}

@@ -1,0 +1,44 @@
+// What init and its kin call. Each loads its code on first use, so that a plan pays nothing for it.
+import type { ModuleResolver } from "@planwright/eval"
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import * as Effect from "effect/Effect"
+import { attempt } from "./failure.ts"
+import type { ModuleInstaller, ModuleOptions } from "./modules/installing.ts"
+import type { InstallOptions } from "./providers/installProviders.ts"
+import type { LockOptions } from "./providers/lockProviders.ts"
+import type { MirrorOptions } from "./providers/mirrorProviders.ts"
+import type { LockOutcome } from "./providers/selection.ts"
+
+const lazily = <Code, T>(load: () => Promise<Code>, run: (code: Code) => Effect.Effect<T>): Effect.Effect<T> =>
+  Effect.flatMap(Effect.promise(load), run)
+
+/** Installs every required provider and updates the lock file. After any error the lock file is left as it was. */
+export const installProviders = (options: InstallOptions): Effect.Effect<Checked<LockOutcome>> =>
+  lazily(
+    () => import("./providers/installProviders.ts"),
+    (code) => code.installProviders(options),
+  )
+
+/** Adds platforms' hashes to the lock file, and installs nothing. It asks the origin registries unless given a mirror. */
+export const lockProviders = (options: LockOptions): Effect.Effect<Checked<LockOutcome>> =>
+  lazily(
+    () => import("./providers/lockProviders.ts"),
+    (code) => code.lockProviders(options),
+  )
+
+/** Copies packages from their origin registries into a folder that serves as a filesystem or network mirror. */
+export const mirrorProviders = (options: MirrorOptions): Effect.Effect<ReadonlyArray<Diagnostic>> =>
+  lazily(
+    () => import("./providers/mirrorProviders.ts"),
+    (code) => code.mirrorProviders(options),
+  )
+
+/** Installs each module that is missing or stale as the tree is loaded. Follow the load with `recordModules`. */
+export const installingResolver = (options: ModuleOptions): ModuleResolver => {
+  let installer: Promise<ModuleInstaller> | undefined
+  return (request) =>
+    attempt(`Cannot install the module "${request.key}"`, request.call.source.range, async (signal) => {
+      installer ??= import("./modules/installing.ts").then((code) => new code.ModuleInstaller(options))
+      return (await installer).install(request, signal)
+    })
+}

@@ -1,0 +1,21 @@
+import { join } from "node:path"
+import type { Environment } from "../cliConfig/locations.ts"
+import { readBytes } from "../disk.ts"
+import { basicAuthorization } from "./proxy.ts"
+
+/** The sign-in that the user's .netrc holds for a download's host. */
+export const netrcAuthorization = (url: URL, env: Environment): string | undefined => {
+  const path = env["NETRC"] || (env["HOME"] && join(env["HOME"], ".netrc"))
+  const text = (path && readBytes(path)?.toString("utf8")) || ""
+  const words = text.replace(/^[ \t]*#.*/gm, "").match(/\S+/g) ?? []
+  const machines: Array<Map<string, string>> = []
+  for (let index = 0; index < words.length; index++) {
+    const keyword = words[index] ?? ""
+    if (keyword === "machine" || keyword === "default") machines.push(new Map())
+    if (keyword !== "default") machines.at(-1)?.set(keyword, words[++index] ?? "")
+  }
+  const found = [url.host, url.hostname, undefined]
+    .map((name) => machines.find((machine) => machine.get("machine") === name))
+    .find((machine) => machine !== undefined)
+  return found && basicAuthorization(found.get("login") ?? "", found.get("password") ?? "")
+}

@@ -1,0 +1,27 @@
+import type { CliConfig } from "./cliConfig/cliConfig.ts"
+import type { Registries } from "./network/registries.ts"
+import type { OnProgress } from "./progress.ts"
+
+export interface SessionOptions {
+  readonly rootDir: string
+  readonly cliConfig: CliConfig
+  readonly onProgress?: OnProgress | undefined
+}
+
+/** What the steps of one installation share. */
+export interface Session {
+  readonly cliConfig: CliConfig
+  readonly report: OnProgress
+  /** Loaded on first use, which an installation from local folders never makes. */
+  readonly network: () => Promise<Registries>
+}
+
+export const openSession = ({ cliConfig, onProgress: report = () => {} }: SessionOptions): Session => {
+  let registries: Promise<Registries> | undefined
+  const load = async (): Promise<Registries> => {
+    const { Client } = await import("./network/client.ts")
+    const { Registries } = await import("./network/registries.ts")
+    return new Registries(new Client(cliConfig, report))
+  }
+  return { cliConfig, report, network: () => (registries ??= load()) }
+}
