@@ -45,11 +45,15 @@ const explain = (scope: Scope, problem: Diagnostic): Diagnostic => {
   return values.size === 0 ? diagnostic : { ...diagnostic, values: [...values.values()] }
 }
 
-/** A mistake in a loop is met once for each element, and reported for the first. */
+const encloses = ({ range: outer }: Diagnostic, { range: inner }: Diagnostic): boolean =>
+  outer !== undefined && inner?.file === outer.file && outer.start <= inner.start && inner.end <= outer.end
+
+/** Reports each mistake once, though a loop meets it for each element and the expression around it may fail too. */
 const conclude = (cx: Context, value: Value): Checked<Value> => {
   if (cx.problems.length === 0) return checked(value)
   const distinct = new Map<string, Diagnostic>()
-  for (const problem of cx.problems) {
+  for (const [i, problem] of cx.problems.entries()) {
+    if (problem instanceof Failure && i > 0 && encloses(problem, cx.problems[i - 1]!)) continue
     const identity = `${problem.range?.start} ${problem.range?.end} ${problem.summary}`
     if (!distinct.has(identity)) distinct.set(identity, explain(cx.scope, problem))
   }

@@ -28,8 +28,8 @@ const bind = (expr: For, key: Value, value: Value, around: Binding | undefined):
   return { name: expr.valueName, value, outer }
 }
 
-const conditionOf = (cx: Context, condition: Expression): Value =>
-  cx.require(valueOf(cx, condition), boolType, "Invalid 'for' condition", "condition", condition) ?? dynamicValue
+const asCondition = (cx: Context, value: Value, expr: Expression): Value =>
+  cx.require(value, boolType, "Invalid 'for' condition", "condition", expr) ?? dynamicValue
 
 /** Collects the results of a `for` expression, one element at a time. */
 class Loop {
@@ -42,7 +42,10 @@ class Loop {
 
   visit(cx: Context, expr: For): void {
     if (expr.condition !== undefined) {
-      const condition = conditionOf(cx, expr.condition)
+      const given = valueOf(cx, expr.condition)
+      // Both engines check the type of an unknown condition only when they build an object.
+      const condition =
+        given.kind === "unknown" && expr.key === undefined ? given : asCondition(cx, given, expr.condition)
       this.marks |= condition.marks
       this.known &&= condition.kind === "bool"
       if (condition.value !== true) return
@@ -51,9 +54,10 @@ class Loop {
       this.elements.push(valueOf(cx, expr.value))
       return
     }
-    const key = cx.require(valueOf(cx, expr.key), stringType, "Invalid object key", "key", expr.key) ?? dynamicValue
-    this.marks |= key.marks
-    if (key.kind !== "string") {
+    const given = valueOf(cx, expr.key)
+    this.marks |= given.marks
+    const key = given.kind === "unknown" ? given : cx.require(given, stringType, "Invalid object key", "key", expr.key)
+    if (key?.kind !== "string") {
       this.known = false
       return
     }
@@ -91,17 +95,19 @@ export function evaluateFor(cx: Context, expr: For): Value {
     const detail = `A for expression needs a collection, and this is ${withArticle(type)}.`
     return cx.fail("Iteration over non-iterable value", detail, expr.collection)
   }
-  if (collection.kind === "unknown") return mark(dynamicValue, collection.marks)
 
   const { bindings, loopMarks } = cx
+  let conditionMarks = 0
   if (expr.condition !== undefined) {
     // A condition that no element could put right is an error even when there are no elements.
     const from = cx.problems.length
     cx.bindings = bind(expr, dynamicValue, dynamicValue, bindings)
-    conditionOf(cx, expr.condition)
+    conditionMarks = asCondition(cx, valueOf(cx, expr.condition), expr.condition).marks
     cx.bindings = bindings
     if (cx.problems.length > from) return dynamicValue
   }
+
+  if (collection.kind === "unknown") return mark(dynamicValue, collection.marks | conditionMarks)
 
   const loop = new Loop()
   const wantsKey = expr.keyName !== undefined

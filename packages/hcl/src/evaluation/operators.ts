@@ -33,7 +33,8 @@ export const applyUnary = (cx: Context, expr: Unary, given: Value, from: number)
   const operand = cx.convert(given, type, INVALID_OPERAND, `operand of "${expr.operator}"`, expr.operand)
   if (operand === undefined || cx.problems.length > from) return unknownValue(type)
   if (operand.kind === "null") return failOnNull(cx, expr, type)
-  if (operand.kind === "unknown") return mark(notNull(type), operand.marks)
+  // As in both engines, the marks reach the result only once it is known.
+  if (operand.kind === "unknown") return notNull(type)
   return mark(operand.kind === "number" ? numberValue(Num.neg(operand.value)) : negated(operand), operand.marks)
 }
 
@@ -100,6 +101,11 @@ export const applyBinary = (cx: Context, expr: Binary, a: Value, b: Value, from:
   const left = cx.convert(a, operandType, INVALID_OPERAND, "left operand", expr.left)
   const right = cx.convert(b, operandType, INVALID_OPERAND, "right operand", expr.right)
   if (left === undefined || right === undefined) return unknownValue(resultType)
-  if (isLogic) return mark(applyLogic(cx, expr, left, right, from, middle), marks)
-  return mark(failed ? unknownValue(resultType) : applyToNumbers(cx, expr, left, right, resultType), marks)
+  const before = cx.problems.length
+  const result = isLogic
+    ? applyLogic(cx, expr, left, right, from, middle)
+    : failed
+      ? unknownValue(resultType)
+      : applyToNumbers(cx, expr, left, right, resultType)
+  return cx.problems.length > before ? result : mark(result, marks)
 }

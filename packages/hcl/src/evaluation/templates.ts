@@ -38,7 +38,7 @@ export function evaluateTemplate(cx: Context, expr: Template): Value {
   let marks = 0
   for (const part of expr.parts) {
     const value = valueOf(cx, part)
-    marks |= value.marks
+    if (value.kind !== "null") marks |= value.marks
     if (value.kind === "unknown") {
       known = false
       continue
@@ -57,8 +57,8 @@ export function evaluateTemplateFor(cx: Context, expr: TemplateFor): Value {
   let text = ""
   let marks = pieces.marks
   for (const piece of pieces.value) {
+    if (piece.kind !== "string") return mark(unknownValue(stringType), pieces.marks)
     marks |= piece.marks
-    if (piece.kind !== "string") return mark(unknownValue(stringType), marks)
     text = append(text, piece.value)
   }
   return mark(stringValue(text), marks)

@@ -18,6 +18,11 @@ type Tag =
 /** A template is read flat first, because strip markers and indentation take no notice of how directives nest. */
 type Piece = Text | (Tag & { readonly range: Range })
 
+// Unicode's white space, which is not quite that of `String.prototype.trim`.
+const trimStart = (text: string): string => text.replace(/^\p{White_Space}+/u, "")
+
+const trimEnd = (text: string): string => text.replace(/(?<!\p{White_Space})\p{White_Space}+$/u, "")
+
 const SIMPLE_ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t", '"': '"', "\\": "\\" }
 
 /** The text that the current token stands for. Backslashes mean something only inside quotes. */
@@ -72,12 +77,12 @@ function readPieces(p: Parser, quoted: boolean): Array<Piece> {
   for (let stripNext = false; p.token === "text" || p.token === "${" || p.token === "%{"; p.next()) {
     if (p.token === "text") {
       const text = decodeText(p, quoted)
-      pieces.push({ kind: "text", text: stripNext ? text.trimStart() : text, range: p.range(p.start, p.end) })
+      pieces.push({ kind: "text", text: stripNext ? trimStart(text) : text, range: p.range(p.start, p.end) })
       stripNext = false
       continue
     }
     const previous = pieces.at(-1)
-    if (p.end - p.start === 3 && previous?.kind === "text") previous.text = previous.text.trimEnd()
+    if (p.end - p.start === 3 && previous?.kind === "text") previous.text = trimEnd(previous.text)
     const piece = readSequence(p)
     if (piece.kind === "if" || piece.kind === "for") p.descend()
     else if ((piece.kind === "endif" || piece.kind === "endfor") && p.depth > depth) p.depth--
@@ -98,7 +103,7 @@ function removeIndentation(pieces: ReadonlyArray<Piece>): void {
     const endsLine = piece.kind === "text" && piece.text.endsWith("\n")
     if (startsLine) {
       if (piece.kind !== "text") return
-      const rest = piece.text.trimStart()
+      const rest = trimStart(piece.text)
       if (rest !== "" || !endsLine) {
         shared = Math.min(shared, piece.text.length - rest.length)
         lines.push(piece)
