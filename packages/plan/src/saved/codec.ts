@@ -1,0 +1,136 @@
+import { Malformed } from "./stream.ts"
+import type { Reader, Token, Writer } from "./stream.ts"
+
+export interface Codec<T> {
+  readonly write: (value: T, out: Writer) => void
+  readonly read: (input: Reader) => T
+}
+
+/** For what is plain JSON already. */
+export const plain = <T extends Token>(): Codec<T> => ({
+  write: (value, out) => out.put(value),
+  read: (input) => input.take() as T,
+})
+
+export const text: Codec<string> = { write: (value, out) => out.put(value), read: (input) => input.string() }
+export const number: Codec<number> = { write: (value, out) => out.put(value), read: (input) => input.number() }
+export const flag: Codec<boolean> = { write: (value, out) => out.put(value), read: (input) => input.take() === true }
+
+/** Stores a value as another, which has a codec. */
+export const via = <T, Stored>(
+  codec: Codec<Stored>,
+  store: (value: T) => Stored,
+  load: (stored: Stored) => T,
+): Codec<T> => ({
+  write: (value, out) => codec.write(store(value), out),
+  read: (input) => load(codec.read(input)),
+})
+
+export const bytes: Codec<Uint8Array> = via(
+  text,
+  (value) => Buffer.from(value.buffer, value.byteOffset, value.length).toString("base64"),
+  (stored) => new Uint8Array(Buffer.from(stored, "base64")),
+)
+
+export const optional = <T>(codec: Codec<T>): Codec<T | undefined> => ({
+  write: (value, out) => {
+    out.put(value !== undefined)
+    if (value !== undefined) codec.write(value, out)
+  },
+  read: (input) => (input.take() === true ? codec.read(input) : undefined),
+})
+
+export const list = <T>(item: Codec<T>): Codec<ReadonlyArray<T>> => ({
+  write: (items, out) => {
+    out.put(items.length)
+    for (const each of items) item.write(each, out)
+  },
+  read: (input) => {
+    const items: Array<T> = []
+    for (let left = input.number(); left > 0; left--) items.push(item.read(input))
+    return items
+  },
+})
+
+export const map = <T>(item: Codec<T>): Codec<ReadonlyMap<string, T>> => ({
+  write: (entries, out) => {
+    out.put(entries.size)
+    for (const [key, each] of entries) {
+      out.put(key)
+      item.write(each, out)
+    }
+  },
+  read: (input) => {
+    const entries = new Map<string, T>()
+    for (let left = input.number(); left > 0; left--) entries.set(input.string(), item.read(input))
+    return entries
+  },
+})
+
+/** Writes a value the first time that its key is met, and after that its number. */
+export const shared = <T>(codec: Codec<T>, keyOf: (value: T) => unknown = (value) => value): Codec<T> => {
+  const self: Codec<T> = {
+    write: (value, out) => {
+      const numbers = out.memory(self, () => new Map<unknown, number>())
+      const key = keyOf(value)
+      const known = numbers.get(key)
+      out.put(known ?? null)
+      if (known !== undefined) return
+      codec.write(value, out)
+      numbers.set(key, numbers.size)
+    },
+    read: (input) => {
+      const values = input.memory(self, (): Array<T> => [])
+      const token = input.take()
+      if (token === null) values.push(codec.read(input))
+      const value = token === null ? values.at(-1) : values[Number(token)]
+      if (value === undefined) throw new Malformed("it refers to something that it does not hold")
+      return value
+    },
+  }
+  return self
+}
+
+/** The compiler insists on a codec for every field, optional or not. */
+export type Fields<T> = { readonly [Name in keyof Required<T>]: Codec<Exclude<T[Name], undefined>> }
+
+/** One bit of a number says whether a field is present. */
+const MAX_FIELDS = 31
+
+/**
+ * A file names the fields once, so one that lacks a newer optional field still reads,
+ * and one that sets a field that we do not know is refused.
+ */
+export const record = <T>(fields: Fields<NoInfer<T>>): Codec<T> => {
+  const codecs = new Map(Object.entries(fields) as Array<[string, Codec<unknown>]>)
+  const names = [...codecs.keys()]
+  const writers = [...codecs.values()]
+  if (names.length > MAX_FIELDS) throw new RangeError("A record has too many fields.")
+  const header = list(text)
+  return {
+    write: (value, out) => {
+      const parts = names.map((name) => (value as Record<string, unknown>)[name])
+      let present = 0
+      for (let i = 0; i < parts.length; i++) if (parts[i] !== undefined) present |= 1 << i
+      out.memory(codecs, () => {
+        header.write(names, out)
+        return names
+      })
+      out.put(present)
+      for (let i = 0; i < parts.length; i++) if (parts[i] !== undefined) writers[i]!.write(parts[i], out)
+    },
+    read: (input) => {
+      const stored = input.memory(codecs, () => header.read(input))
+      const present = input.number()
+      const value: Record<string, unknown> = {}
+      for (let i = 0; i < stored.length; i++) {
+        if ((present & (1 << i)) === 0) continue
+        const name = stored[i]!
+        const codec = codecs.get(name)
+        if (!codec) throw new Malformed(`it has the field ${JSON.stringify(name)}, which this version does not know`)
+        value[name] = codec.read(input)
+      }
+      return value as T
+    },
+  }
+}

@@ -1,0 +1,94 @@
+import { schemaFromJson, schemaToJson } from "@planwright/model"
+import type { ProviderSchema, Trigger } from "@planwright/model"
+import { identical, markedPaths, pathsEqual, SENSITIVE } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import type { DeferredChange, DeferredInvocation, Invocation, OutputChange, ResourceChange } from "../change.ts"
+import type { Plan } from "../plan.ts"
+import { instance, provider, resource } from "./addresses.ts"
+import { bytes, flag, list, map, number, plain, record, text, via } from "./codec.ts"
+import type { Codec, Fields } from "./codec.ts"
+import { checks, state } from "./state.ts"
+import { path, value } from "./values.ts"
+
+const interchangeable = (a: Value, b: Value): boolean => {
+  if (a.holds !== b.holds || !identical(a, b)) return false
+  const [left, right] = [markedPaths(a, SENSITIVE), markedPaths(b, SENSITIVE)]
+  return left.length === right.length && left.every((each, i) => pathsEqual(each, right[i]!))
+}
+
+/** Values are shared by identity, so an unchanged one is made the very same object. */
+const beforeAndAfter = <T extends { readonly before: Value; readonly after: Value }>(fields: Fields<T>): Codec<T> =>
+  via(
+    record<T>(fields),
+    (each) =>
+      each.before !== each.after && interchangeable(each.before, each.after) ? { ...each, after: each.before } : each,
+    (each) => each,
+  )
+
+const change = beforeAndAfter<ResourceChange>({
+  address: instance,
+  previousAddress: instance,
+  deposed: text,
+  provider,
+  action: plain(),
+  reason: plain(),
+  before: value,
+  after: value,
+  beforeIdentity: value,
+  afterIdentity: value,
+  private: bytes,
+  replacePaths: list(path),
+  triggeredBy: text,
+  waitsFor: list(text),
+  inheritsOrderFrom: text,
+  importing: record({ id: text, identity: value }),
+  generatedConfig: text,
+})
+
+const triggerPlace: Fields<Omit<Trigger, "event">> = {
+  resource: instance,
+  blockIndex: number,
+  listIndex: number,
+  onFailure: plain(),
+}
+
+const invocation = record<Invocation>({
+  address: instance,
+  provider,
+  config: value,
+  trigger: record<Trigger>({ ...triggerPlace, event: plain() }),
+  caller: instance,
+})
+
+const deferredInvocation = record<DeferredInvocation>({
+  reason: plain(),
+  address: instance,
+  provider,
+  trigger: record(triggerPlace),
+})
+
+const schema: Codec<ProviderSchema> = via(plain<object>(), (each) => schemaToJson(each), schemaFromJson)
+
+export const plan: Codec<Plan> = record<Plan>({
+  mode: plain(),
+  errored: flag,
+  complete: flag,
+  applyable: flag,
+  timestamp: text,
+  variables: map(value),
+  ephemeralVariables: list(text),
+  targets: list(text),
+  excludes: list(text),
+  previousState: state,
+  refreshedState: state,
+  changes: list(change),
+  drift: list(change),
+  deferred: list(record<DeferredChange>({ reason: plain(), change })),
+  outputs: list(beforeAndAfter<OutputChange>({ name: text, action: plain(), before: value, after: value })),
+  invocations: list(invocation),
+  deferredInvocations: list(deferredInvocation),
+  checks,
+  relevantAttributes: list(record({ resource, key: plain(), path })),
+  graph: plain(),
+  schemas: map(schema),
+})

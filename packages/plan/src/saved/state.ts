@@ -1,0 +1,68 @@
+import type { CheckResult } from "@planwright/model"
+import { State } from "@planwright/state"
+import type { StateEntry, StoredObject } from "@planwright/state"
+import { stringifyJson } from "@planwright/values"
+import type { Json, Value } from "@planwright/values"
+import { instance, provider } from "./addresses.ts"
+import { bytes, flag, list, map, number, plain, record, shared, text, via } from "./codec.ts"
+import type { Codec } from "./codec.ts"
+import { parsed, path, value } from "./values.ts"
+
+const jsonFields = map<Json>(via(text, (json: Json) => stringifyJson(json), parsed))
+
+export const checks = list(plain<CheckResult>())
+
+const flatAttributes = map(text)
+
+const attributes: Codec<StoredObject["attributes"]> = {
+  write: (each, out) => {
+    out.put(typeof each === "string" ? each : null)
+    if (typeof each !== "string") flatAttributes.write(each, out)
+  },
+  read: (input) => {
+    const token = input.take()
+    return typeof token === "string" ? token : flatAttributes.read(input)
+  },
+}
+
+// The two states mostly hold the same objects, or at least the same attributes.
+const object = shared(
+  record<StoredObject>({
+    provider,
+    version: number,
+    attributes: shared(attributes),
+    tainted: flag,
+    sensitivePaths: list(path),
+    private: bytes,
+    identity: record({ version: number, json: text }),
+    dependencies: list(shared(text)),
+    createBeforeDestroy: flag,
+    skipDestroy: flag,
+    extra: jsonFields,
+  }),
+)
+
+type Contents = Pick<State, "lineage" | "serial" | "checks" | "unknownFields"> & {
+  readonly outputs: ReadonlyMap<string, Value>
+  readonly objects: ReadonlyArray<StateEntry>
+}
+
+export const state: Codec<State> = via(
+  record<Contents>({
+    lineage: text,
+    serial: number,
+    outputs: map(value),
+    checks,
+    unknownFields: map(jsonFields),
+    objects: list(record<StateEntry>({ address: instance, deposed: text, object })),
+  }),
+  (each) => {
+    const { lineage, serial, outputs, checks, unknownFields } = each
+    return { lineage, serial, outputs, checks, unknownFields, objects: each.objects() }
+  },
+  ({ objects, outputs, ...rest }) => {
+    const loaded = Object.assign(new State(), rest, { outputs: new Map(outputs) })
+    for (const entry of objects) loaded.set(entry.address, entry.deposed, entry.object)
+    return loaded
+  },
+)
