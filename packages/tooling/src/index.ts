@@ -1,2 +1,5 @@
 export { peers, requires } from "./peers.ts"
 export { scratchFolder, writeFiles } from "./scratch.ts"
+export { type HttpStateServer, startHttpState } from "./httpState.ts"
+export { type MotoServer, startMoto } from "./moto.ts"
+export { type PostgresServer, startPostgres } from "./postgres.ts"

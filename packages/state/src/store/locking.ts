@@ -60,14 +60,13 @@ export const withClaims = (lock: StateLock, journal: string): StateLock => {
       let holder: Partial<LockInfo> | undefined
       try {
         holder = await lock.acquire(info)
-        if (holder?.ID && holder.ID !== info.ID && (await takeOver(holder.ID))) holder = await lock.acquire(info)
+        if (holder?.ID && (await takeOver(holder.ID))) holder = await lock.acquire(info)
       } catch (cause) {
         // The request may have arrived although its answer did not.
         own.close(true)
         throw cause
       }
-      // Our own ID comes back when a request was repeated.
-      if (holder && holder.ID !== info.ID) {
+      if (holder) {
         own.close(false)
         return holder
       }

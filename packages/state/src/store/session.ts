@@ -148,9 +148,9 @@ export class Session implements StateSession {
   /** Names the snapshot in the journal, so that a kill before the journal ends does not make it look foreign. */
   async #announce({ digest }: Snapshot): Promise<void> {
     if (!this.#hasJournal) return
-    const writer = this.#writer ?? (await this.#begin(this.#known))
-    await writer.note({ snapshot: digest })
-    await writer.stop()
+    const writer = this.#writer ?? (await this.#begin(this.#known).catch(() => undefined))
+    await writer?.note({ snapshot: digest })
+    await writer?.stop()
   }
 
   async #endJournal(): Promise<void> {

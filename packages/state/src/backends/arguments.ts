@@ -1,0 +1,96 @@
+import type { Arguments } from "./settings.ts"
+
+export const LOCAL = { path: "string", workspace_dir: "string" } as const satisfies Arguments
+
+export const PG = {
+  conn_str: "secret",
+  schema_name: "string",
+  table_name: "string",
+  index_name: "string",
+  skip_schema_creation: "bool",
+  skip_table_creation: "bool",
+  skip_index_creation: "bool",
+} as const satisfies Arguments
+
+export const HTTP = {
+  address: "string",
+  update_method: "string",
+  lock_address: "string",
+  lock_method: "string",
+  unlock_address: "string",
+  unlock_method: "string",
+  username: "string",
+  password: "secret",
+  headers: "map",
+  skip_cert_verification: "bool",
+  retry_max: "count",
+  retry_wait_min: "count",
+  retry_wait_max: "count",
+  client_ca_certificate_pem: "string",
+  client_certificate_pem: "string",
+  client_private_key_pem: "secret",
+} as const satisfies Arguments
+
+export const ROLE = {
+  role_arn: "string",
+  session_name: "string",
+  duration: "string",
+  policy: "string",
+  policy_arns: "list",
+} as const satisfies Arguments
+
+export const S3 = {
+  bucket: "string",
+  key: "string",
+  workspace_key_prefix: "prefix",
+  region: "string",
+  use_lockfile: "bool",
+  dynamodb_table: "string",
+
+  acl: "string",
+  encrypt: "bool",
+  kms_key_id: "string",
+  sse_customer_key: "secret",
+  state_tags: "map",
+  lock_tags: "map",
+
+  access_key: "secret",
+  secret_key: "secret",
+  token: "secret",
+  profile: "string",
+  shared_config_files: "list",
+  shared_credentials_files: "list",
+  shared_credentials_file: "string",
+  assume_role: {
+    ...ROLE,
+    external_id: "string",
+    source_identity: "string",
+    tags: "map",
+    transitive_tag_keys: "list",
+  },
+  assume_role_with_web_identity: { ...ROLE, web_identity_token: "secret", web_identity_token_file: "string" },
+  role_arn: "string",
+  session_name: "string",
+  external_id: "string",
+
+  endpoints: { s3: "string", dynamodb: "string", sts: "string", iam: "string" },
+  endpoint: "string",
+  dynamodb_endpoint: "string",
+  sts_endpoint: "string",
+  use_path_style: "bool",
+  force_path_style: "bool",
+  use_fips_endpoint: "bool",
+  use_dualstack_endpoint: "bool",
+  custom_ca_bundle: "string",
+  insecure: "bool",
+  max_retries: "count",
+  retry_mode: "string",
+  skip_s3_checksum: "bool",
+  skip_metadata_api_check: "bool",
+
+  // These steer or turn off checks that we never make.
+  iam_endpoint: "string",
+  skip_credentials_validation: "bool",
+  skip_region_validation: "bool",
+  skip_requesting_account_id: "bool",
+} as const satisfies Arguments

@@ -1,0 +1,95 @@
+import type { Diagnostic } from "@planwright/hcl"
+import { error } from "@planwright/hcl"
+import type { BlockSchema } from "@planwright/model"
+import { unmarkDeep } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import type { State } from "../state.ts"
+import { attempt, StateError } from "../store/error.ts"
+import { makeStore } from "../store/makeStore.ts"
+import type { StateStore } from "../store/store.ts"
+import { HTTP, LOCAL, PG, S3 } from "./arguments.ts"
+import { localStore } from "./local.ts"
+import type { LocalOptions } from "./local.ts"
+import { readSettings, schemaOf } from "./settings.ts"
+import type { Arguments, BackendContext, Settings } from "./settings.ts"
+
+export interface OpenBackendContext extends BackendContext {
+  /** The flags that only the local backend heeds. */
+  readonly local?: Pick<LocalOptions, "state" | "stateOut" | "backup"> | undefined
+}
+
+interface BackendType {
+  readonly spec: Arguments
+  readonly open: (config: Value, context: OpenBackendContext) => Promise<StateStore>
+}
+
+const backendType = <A extends Arguments>(
+  spec: A,
+  open: (settings: Settings<A>, context: OpenBackendContext) => Promise<StateStore>,
+): BackendType => ({ spec, open: async (config, context) => open(readSettings(spec, unmarkDeep(config)), context) })
+
+const TYPES = new Map<string, BackendType>([
+  [
+    "local",
+    backendType(LOCAL, async ({ path, workspace_dir }, { rootDir, local }) =>
+      localStore({ rootDir, path, workspaceDir: workspace_dir, ...local }),
+    ),
+  ],
+  [
+    "http",
+    backendType(HTTP, async (settings, context) =>
+      makeStore((await import("./http/backend.ts")).httpBackend(settings, context.env), context),
+    ),
+  ],
+  [
+    "pg",
+    backendType(PG, async (settings, context) =>
+      makeStore((await import("./pg/backend.ts")).pgBackend(settings, context), context),
+    ),
+  ],
+  [
+    "s3",
+    backendType(S3, async (settings, context) =>
+      makeStore(await (await import("./s3/backend.ts")).s3Backend(settings, context), context),
+    ),
+  ],
+])
+
+export const unsupportedBackend = (type: string): Diagnostic =>
+  error(
+    `Unsupported backend ${JSON.stringify(type)}`,
+    `Planwright cannot keep state in the ${JSON.stringify(type)} backend. It supports ${[...TYPES.keys()].join(", ")}.`,
+  )
+
+/** The arguments of a `backend` block. Undefined for a type that is not supported. */
+export const backendSchema = (type: string): BlockSchema | undefined => {
+  const found = TYPES.get(type)
+  return found && schemaOf(found.spec)
+}
+
+/** Checks the configuration, an object with any of the backend's arguments. Nothing is contacted yet. */
+export const openBackend = (
+  type: string,
+  config: Value,
+  context: OpenBackendContext,
+): Effect.Effect<StateStore, StateError> => {
+  const found = TYPES.get(type)
+  if (!found) return Effect.fail(new StateError({ diagnostic: unsupportedBackend(type) }))
+  return attempt(`Invalid configuration of the ${type} backend`, () => found.open(config, context))
+}
+
+/** Another configuration's state, read without its lock. Undefined when it has none. */
+export const readRemoteState = (
+  type: string,
+  config: Value,
+  workspace: string,
+  { rootDir, dataDir, env }: BackendContext,
+): Effect.Effect<State | undefined, StateError> =>
+  Effect.scoped(
+    Effect.gen(function* () {
+      const store = yield* openBackend(type, config, { rootDir, dataDir, env })
+      const { state } = yield* store.open(workspace, { lock: false, lockTimeout: 0, operation: "read", write: false })
+      return state.lineage === "" && state.isEmpty ? undefined : state
+    }),
+  )

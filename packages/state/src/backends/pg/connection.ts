@@ -1,0 +1,126 @@
+import { readFileSync } from "node:fs"
+import { userInfo } from "node:os"
+import { resolve } from "node:path"
+import pg from "pg"
+import { describeCause } from "../../store/error.ts"
+import { parseCount } from "../settings.ts"
+import type { BackendContext } from "../settings.ts"
+
+/** The connection parameters that we support, each with its environment variable. */
+const PARAMETERS = new Map([
+  ["host", "PGHOST"],
+  ["port", "PGPORT"],
+  ["dbname", "PGDATABASE"],
+  ["user", "PGUSER"],
+  ["password", "PGPASSWORD"],
+  ["sslmode", "PGSSLMODE"],
+  ["sslcert", "PGSSLCERT"],
+  ["sslkey", "PGSSLKEY"],
+  ["sslrootcert", "PGSSLROOTCERT"],
+  ["connect_timeout", "PGCONNECT_TIMEOUT"],
+  ["application_name", "PGAPPNAME"],
+  ["options", "PGOPTIONS"],
+])
+
+const SSL_MODES = ["disable", "require", "verify-ca", "verify-full"]
+
+/** It never quotes the string, which can hold a password. */
+const invalid = (): Error => new Error('"conn_str" is neither a postgres:// URL nor a list of name=value pairs')
+
+type Parameters = Array<readonly [name: string, value: string]>
+
+const urlParameters = (text: string): Parameters => {
+  try {
+    const url = new URL(text)
+    const host = url.hostname.replace(/^\[|\]$/g, "")
+    const parts = { host, port: url.port, user: url.username, password: url.password, dbname: url.pathname.slice(1) }
+    return [
+      ...Object.entries(parts).map(([name, part]) => [name, decodeURIComponent(part)] as const),
+      ...url.searchParams,
+    ]
+  } catch {
+    throw invalid()
+  }
+}
+
+const pairParameters = (text: string): Parameters => {
+  const pair = /(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s'\\]|\\.)*))\s*/sy
+  const parameters: Parameters = []
+  while (pair.lastIndex < text.length) {
+    const [, name, quoted, bare] = pair.exec(text) ?? []
+    if (name === undefined) throw invalid()
+    parameters.push([name, (quoted ?? bare!).replace(/\\(.)/gs, "$1")])
+  }
+  return parameters
+}
+
+export const connectionConfig = (text: string, { env, rootDir }: BackendContext): pg.ClientConfig => {
+  const given = new Map(/^postgres(ql)?:\/\//.test(text) ? urlParameters(text) : pairParameters(text.trim()))
+  for (const name of given.keys()) {
+    if (!PARAMETERS.has(name)) throw new Error(`The connection parameter ${JSON.stringify(name)} is not supported`)
+  }
+  const get = (name: string): string | undefined => given.get(name) || env[PARAMETERS.get(name)!] || undefined
+  const file = (name: string): Buffer | undefined =>
+    get(name) ? readFileSync(resolve(rootDir, get(name)!)) : undefined
+  const host = get("host") ?? "localhost"
+  const user = get("user") ?? userInfo().username
+  const mode = host.startsWith("/") ? "disable" : (get("sslmode") ?? "require")
+  if (!SSL_MODES.includes(mode)) {
+    throw new Error(`The sslmode ${JSON.stringify(mode)} is not supported. Use one of ${SSL_MODES.join(", ")}`)
+  }
+  return {
+    host,
+    user,
+    port: parseCount('"port"', get("port") ?? "5432"),
+    database: get("dbname") ?? user,
+    password: get("password"),
+    application_name: get("application_name") ?? "planwright",
+    options: get("options"),
+    connectionTimeoutMillis: 1000 * parseCount('"connect_timeout"', get("connect_timeout") ?? "30"),
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 30_000,
+    ssl: mode !== "disable" && {
+      ca: file("sslrootcert"),
+      cert: file("sslcert"),
+      key: file("sslkey"),
+      // As in libpq, "require" checks the certificate only when there is a root to check it against.
+      rejectUnauthorized: mode !== "require" || get("sslrootcert") !== undefined,
+      ...(mode === "verify-full" ? {} : { checkServerIdentity: () => undefined }),
+    },
+  }
+}
+
+/** One connection, never replaced: the lock lives on it, so once the lock is lost nothing more can be written. */
+export class Connection {
+  readonly #client: pg.Client
+  #last: Promise<unknown> = Promise.resolve()
+
+  static async open(config: pg.ClientConfig): Promise<Connection> {
+    const connection = new Connection(new pg.Client(config))
+    await connection.#client.connect().catch((cause) => {
+      throw new Error(`Could not connect to PostgreSQL at ${config.host}:${config.port}: ${describeCause(cause)}`)
+    })
+    // A commit must be durable when it returns, and a long provider call must not end the session.
+    await connection.query(
+      `SELECT set_config(name, CASE name WHEN 'synchronous_commit' THEN 'on' ELSE '0' END, false) FROM pg_settings
+       WHERE (name = 'synchronous_commit' AND setting = 'off') OR name = 'idle_session_timeout'`,
+    )
+    return connection
+  }
+
+  private constructor(client: pg.Client) {
+    this.#client = client
+    // The next query reports the broken connection.
+    client.on("error", () => undefined)
+  }
+
+  query<Row extends object>(sql: string, ...values: Array<string | number>): Promise<Array<Row>> {
+    const rows = this.#last.then(async () => (await this.#client.query<Row>(sql, values)).rows)
+    this.#last = rows.catch(() => undefined)
+    return rows
+  }
+
+  close(): Promise<void> {
+    return this.#client.end()
+  }
+}

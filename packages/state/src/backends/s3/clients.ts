@@ -1,0 +1,56 @@
+import { readFileSync } from "node:fs"
+import { state as sdkNotices } from "@aws-sdk/core/client"
+import { required } from "../settings.ts"
+import type { BackendContext } from "../settings.ts"
+import { credentialSource, userPath } from "./credentials.ts"
+import type { ClientOptions, S3Settings } from "./credentials.ts"
+
+export type ServiceOptions = ClientOptions & { readonly credentials: ReturnType<typeof credentialSource> }
+
+const endpointOf = (
+  service: "s3" | "dynamodb" | "sts",
+  settings: S3Settings,
+  { env }: BackendContext,
+): string | undefined => {
+  const name = service.toUpperCase()
+  const given =
+    settings.endpoints?.[service] ||
+    settings[service === "s3" ? "endpoint" : (`${service}_endpoint` as const)] ||
+    env[`AWS_ENDPOINT_URL_${name}`] ||
+    env[`AWS_${name}_ENDPOINT`] ||
+    env["AWS_ENDPOINT_URL"]
+  if (!given) return undefined
+  const url = given.includes("://") ? given : `https://${given}`
+  if (!URL.canParse(url)) throw new Error(`The endpoint of ${service} is not a URL`)
+  return url
+}
+
+/** How to reach and sign for each service. */
+export const serviceOptions = (
+  settings: S3Settings,
+  context: BackendContext,
+): Record<"s3" | "dynamodb", ServiceOptions> => {
+  // Otherwise the SDK prints a notice about the versions of Node that it will support.
+  sdkNotices.warningEmitted = true
+  const { env } = context
+  const bundle = settings.custom_ca_bundle ?? env["AWS_CA_BUNDLE"]
+  const httpsAgent = {
+    ca: bundle ? readFileSync(userPath(bundle, context)) : undefined,
+    rejectUnauthorized: !settings.insecure,
+  }
+  const retryMode = settings.retry_mode ?? "standard"
+  if (retryMode !== "standard" && retryMode !== "adaptive") throw new Error('"retry_mode" must be standard or adaptive')
+  const options = (service: "s3" | "dynamodb" | "sts"): ClientOptions => ({
+    region: required(settings.region ?? (env["AWS_REGION"] || env["AWS_DEFAULT_REGION"]), "region", "AWS_REGION"),
+    endpoint: endpointOf(service, settings, context),
+    maxAttempts: (settings.max_retries ?? 5) + 1,
+    retryMode,
+    useFipsEndpoint: settings.use_fips_endpoint,
+    useDualstackEndpoint: settings.use_dualstack_endpoint,
+    requestHandler: { httpsAgent, connectionTimeout: 30_000, socketTimeout: 120_000 },
+  })
+  const credentials = credentialSource(settings, context, options("sts"))
+  return { s3: { ...options("s3"), credentials }, dynamodb: { ...options("dynamodb"), credentials } }
+}
+
+export const errorName = (cause: unknown): string => (cause instanceof Error ? cause.name : "")

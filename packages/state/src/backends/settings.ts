@@ -1,0 +1,112 @@
+import { didYouMean } from "@planwright/hcl"
+import { blockSchema } from "@planwright/model"
+import type { AttributeSchema, BlockSchema } from "@planwright/model"
+import {
+  boolType,
+  convert,
+  isMapping,
+  isSequence,
+  isWhollyKnown,
+  listType,
+  mapType,
+  Mismatch,
+  Num,
+  numberType,
+  stringType,
+} from "@planwright/values"
+import type { Type, Value } from "@planwright/values"
+
+interface Kinds {
+  string: string
+  secret: string
+  /** A string that means something when empty. */
+  prefix: string
+  bool: boolean
+  /** Whole, and not negative. */
+  count: number
+  list: ReadonlyArray<string>
+  map: ReadonlyMap<string, string>
+}
+
+/** A backend's arguments. Both its schema and the type of its settings follow from this. */
+export interface Arguments {
+  readonly [name: string]: keyof Kinds | Arguments
+}
+
+/** An argument that is null or an empty string is absent. */
+export type Settings<A extends Arguments> = {
+  readonly [Name in keyof A]?: A[Name] extends keyof Kinds
+    ? Kinds[A[Name]]
+    : A[Name] extends Arguments
+      ? Settings<A[Name]>
+      : never
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>
+
+export interface BackendContext {
+  readonly rootDir: string
+  readonly dataDir: string
+  readonly env: Environment
+}
+
+const typeOf = (kind: keyof Kinds): Type => {
+  if (kind === "list") return listType(stringType)
+  if (kind === "map") return mapType(stringType)
+  return kind === "bool" ? boolType : kind === "count" ? numberType : stringType
+}
+
+/** Nothing is required in it, because any argument may come later, from a flag or the environment. */
+export const schemaOf = (spec: Arguments): BlockSchema =>
+  blockSchema(
+    Object.entries(spec).map(([name, kind]): [string, AttributeSchema] => {
+      if (typeof kind === "string") return [name, { type: typeOf(kind), optional: true, sensitive: kind === "secret" }]
+      const block = schemaOf(kind)
+      return [name, { type: block.type, nested: { nesting: "single", block }, optional: true }]
+    }),
+  )
+
+const readArgument = (name: string, kind: keyof Kinds, given: Value): Kinds[keyof Kinds] | undefined => {
+  const value = convert(given, typeOf(kind))
+  if (value instanceof Mismatch) throw new Error(`The argument "${name}" has the wrong type: ${value.message}`)
+  const text = (item: Value): string => {
+    if (item.kind !== "string") throw new Error(`The argument "${name}" must not hold null`)
+    return item.value
+  }
+  if (isSequence(value)) return value.value.map(text)
+  if (isMapping(value)) return new Map(Array.from(value.value, ([key, item]) => [key, text(item)]))
+  if (value.kind === "number") return parseCount(`The argument "${name}"`, Num.format(value.value))
+  if (value.kind === "bool") return value.value
+  return kind === "prefix" ? text(value) : text(value) || undefined
+}
+
+export const parseCount = (subject: string, text: string): number => {
+  if (!/^\d{1,9}$/.test(text)) throw new Error(`${subject} must be a whole number, 0 or more`)
+  return Number(text)
+}
+
+/** Throws at an argument that is not supported, or whose value does not fit. */
+export const readSettings = <A extends Arguments>(spec: A, config: Value, prefix = ""): Settings<A> => {
+  if (config.kind === "null") return {}
+  if (!isWhollyKnown(config)) throw new Error("Every argument must be known")
+  if (!isMapping(config)) throw new Error(`An object was expected for ${prefix.slice(0, -1) || "the configuration"}`)
+  const settings: Record<string, unknown> = {}
+  for (const [name, value] of config.value) {
+    if (value.kind === "null") continue
+    const kind = Object.hasOwn(spec, name) ? spec[name] : undefined
+    if (kind === undefined) {
+      const hint = didYouMean(name, Object.keys(spec))
+      throw new Error(`The argument ${JSON.stringify(prefix + name)} is not supported.${hint}`)
+    }
+    settings[name] =
+      typeof kind === "string"
+        ? readArgument(prefix + name, kind, value)
+        : readSettings(kind, value, `${prefix}${name}.`)
+  }
+  return settings as Settings<A>
+}
+
+export const required = <T>(value: T | undefined, name: string, variable?: string): T => {
+  if (value) return value
+  throw new Error(`The argument "${name}"${variable ? `, or the environment variable ${variable},` : ""} must be set`)
+}

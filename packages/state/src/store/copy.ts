@@ -1,0 +1,51 @@
+import type { Diagnostic } from "@planwright/hcl"
+import * as Effect from "effect/Effect"
+import { sameContent } from "../compare.ts"
+import type { State } from "../state.ts"
+import type { StateError } from "./error.ts"
+import type { OpenOptions, StateStore } from "./store.ts"
+
+export interface CopyOptions<E> extends Pick<OpenOptions, "lock" | "lockTimeout" | "emit"> {
+  /** Asked where the destination holds objects or outputs of its own. False leaves that workspace as it is. */
+  readonly overwrite: (workspace: string, source: State, destination: State) => Effect.Effect<boolean, E>
+}
+
+export interface CopyResult {
+  readonly copied: ReadonlyArray<string>
+  /** Those for which `overwrite` said no. */
+  readonly declined: ReadonlyArray<string>
+  /** Interrupted calls stay with the source, so this is the last time that they are reported. */
+  readonly warnings: ReadonlyArray<Diagnostic>
+}
+
+/** Copies every workspace that has a state, with its lineage and serial, under both locks. The source is not changed. */
+export const copyWorkspaces = <E = never>(
+  from: StateStore,
+  to: StateStore,
+  { overwrite, ...locking }: CopyOptions<E>,
+): Effect.Effect<CopyResult, StateError | E> =>
+  Effect.gen(function* () {
+    const [copied, declined]: [Array<string>, Array<string>] = [[], []]
+    let warnings: ReadonlyArray<Diagnostic> = []
+    // Opening for writing refuses a source whose journal holds results that its state lacks.
+    const options = { ...locking, operation: "migration", write: true }
+    for (const workspace of yield* from.workspaces()) {
+      yield* Effect.scoped(
+        Effect.gen(function* () {
+          const source = yield* from.open(workspace, options)
+          const { state } = source
+          warnings = warnings.concat(source.warnings)
+          if (state.lineage === "" && state.isEmpty) return
+          // Both may be the same place, whose lock we hold already.
+          const { state: there } = yield* to.open(workspace, { ...options, lock: false, write: false })
+          if (there.lineage === state.lineage && there.serial === state.serial && sameContent(there, state)) return
+          const destination = yield* to.open(workspace, options)
+          if (destination.state.isEmpty || (yield* overwrite(workspace, state, destination.state))) {
+            yield* destination.save(state, { succeeded: false, verbatim: true })
+            copied.push(workspace)
+          } else declined.push(workspace)
+        }),
+      )
+    }
+    return { copied, declined, warnings }
+  })
