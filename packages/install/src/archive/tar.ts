@@ -44,7 +44,7 @@ const unpackEntry = async (
   content: AsyncIterable<unknown>,
   destination: Destination,
 ): Promise<void> => {
-  const { name, type, mode = 0, size = 0, linkname } = header
+  const { name, type, mode, size, linkname } = header
   if (type === "file" || type === "contiguous-file") return destination.file(name, mode, size, () => content)
   if (type === "directory") destination.folder(name)
   else if (type === "symlink") destination.link(name, linkname ?? "")

@@ -1,6 +1,7 @@
 import { join, posix, relative, resolve, sep } from "node:path"
 import type { Config } from "@planwright/eval"
 import type { Diagnostic } from "@planwright/hcl"
+import { stringifyJson } from "@planwright/values"
 import { readBytes, writeAtomically } from "../disk.ts"
 import { diagnose, InstallFailure } from "../failure.ts"
 
@@ -60,7 +61,7 @@ export const salvageManifest = (folders: ModuleFolders): Manifest => {
 export const writeManifest = (folders: ModuleFolders, manifest: Manifest): void => {
   const records = [{ Key: "", Source: "", Dir: "." }, ...[...manifest.values()].filter(({ Key }) => Key !== "")]
   const Modules = records.sort((a, b) => (a.Key < b.Key ? -1 : 1))
-  writeAtomically(manifestPath(folders), JSON.stringify({ Modules }))
+  writeAtomically(manifestPath(folders), stringifyJson({ Modules }))
 }
 
 const localSource = (source: string): string | undefined => {

@@ -25,7 +25,7 @@ export interface RemoteSource {
 export type ModuleSource = RegistrySource | RemoteSource
 
 const REGISTRY_ADDRESS = /^(?:([^/]+)\/)?((?:[a-zA-Z\d](?:[\w-]{0,62}[a-zA-Z\d])?\/){2}[a-z\d]{1,64})$/
-const GIT_HOSTS = /^(github\.com|bitbucket\.org|gitlab\.com)\//
+const GIT_HOSTS = /^(github\.com|bitbucket\.org)\//
 const SCP_ADDRESS = /^([^@/:]+)@([^:/]+):\/?(.+)$/
 
 /** Drops the user name, password and query, any of which may be a credential. */

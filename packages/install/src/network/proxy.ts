@@ -56,7 +56,7 @@ export const embeddedAuthorization = ({ username, password }: URL): string | und
 /** Starts a request that is addressed to the proxy itself. */
 export const askProxy = (
   proxy: URL,
-  options: https.RequestOptions & { headers: http.OutgoingHttpHeaders },
+  options: Omit<https.RequestOptions, "headers"> & { headers: http.OutgoingHttpHeaders },
 ): http.ClientRequest => {
   const authorization = embeddedAuthorization(proxy)
   const host = bareHost(proxy)

@@ -72,8 +72,7 @@ const installPackage = async (
   const linkFromCache = async (folder: string): Promise<ReadonlyArray<string> | undefined> => {
     if (locked.length === 0 && !cliConfig.cacheMayBreakLockFile) return undefined
     const hash = await hashAt(folder)
-    // The setting lets the cache stand in for a lock that has none of this platform's hashes.
-    if (hash === undefined || !(isLocked(hash) || cliConfig.cacheMayBreakLockFile)) return undefined
+    if (hash === undefined || (locked.length > 0 && !isLocked(hash))) return undefined
     linkFolder(folder, target)
     session.report({ type: "provider_cached", ...eventFields(id) })
     return [hash]
@@ -87,7 +86,7 @@ const installPackage = async (
   if (cache === undefined) return fetchInto(own)
   const cached = packageFolder(cache, id)
   // The first look takes no lock, so that a cache that cannot be written to still serves.
-  const linked = locked.length > 0 && !cliConfig.cacheMayBreakLockFile ? await linkFromCache(cached) : undefined
+  const linked = locked.length > 0 ? await linkFromCache(cached) : undefined
   return linked ?? withCacheLock(cached, signal, async () => (await linkFromCache(cached)) ?? fetchInto(cache))
 }
 

@@ -1,6 +1,6 @@
 import { checked, hasErrors } from "@planwright/hcl"
 import type { Checked, Diagnostic, Range } from "@planwright/hcl"
-import { BUILTIN_PROVIDER } from "@planwright/model"
+import { BUILTIN_PROVIDER, shortSource } from "@planwright/model"
 import type { ProviderSource, Version } from "@planwright/model"
 import * as Effect from "effect/Effect"
 import type { Origin } from "../cliConfig/methods.ts"
@@ -55,21 +55,20 @@ export const eventFields = ({
   platform,
 })
 
-/** One entry for each provider, under the lock file's address for it, even where state knows it by the other. */
+/** A provider that only state names goes by the default registry that the configuration or the lock file gives it. */
 const distinctRequirements = ({
   requirements,
   lock,
 }: SelectionOptions): ReadonlyArray<readonly [ProviderSource, Requirement]> => {
-  const merged = new Map<ProviderSource, Requirement>()
-  for (const [given, { constraints, range }] of requirements) {
-    const source = findLock(lock, given)?.source ?? given
-    const earlier = merged.get(source)
-    merged.set(source, {
-      constraints: [...(earlier?.constraints ?? []), ...constraints],
-      range: earlier?.range ?? range,
-    })
+  const distinct = new Map(
+    [...requirements].filter(([, { constraints, range }]) => range !== undefined || constraints.length > 0),
+  )
+  const taken = new Set([...distinct.keys()].map(shortSource))
+  for (const [source, requirement] of requirements) {
+    if (!taken.has(shortSource(source))) distinct.set(findLock(lock, source)?.source ?? source, requirement)
+    taken.add(shortSource(source))
   }
-  return [...merged].sort(([a], [b]) => compareSources(a, b))
+  return [...distinct].sort(([a], [b]) => compareSources(a, b))
 }
 
 /**

@@ -2,7 +2,13 @@ import * as openpgp from "openpgp"
 import { InstallFailure, messageOf } from "../failure.ts"
 
 /** The engines accept these older keys, and providers that are still in use were signed with them. */
-const config: openpgp.Config = { ...openpgp.config, minRSABits: 1024, rejectPublicKeyAlgorithms: new Set() }
+const config: openpgp.Config = {
+  ...openpgp.config,
+  minRSABits: 1024,
+  rejectPublicKeyAlgorithms: new Set(),
+  // A key whose life was extended certifies itself later than the releases that it signed.
+  allowInsecureVerificationWithReformattedKeys: true,
+}
 
 /**
  * Answers the ID of the key that made a detached signature. A release outlives its key, so a key needs only to have
