@@ -141,7 +141,8 @@ export interface ModuleCall extends Declared {
   readonly repetition: Repetition | undefined
   readonly dependsOn: ReadonlyArray<Traversal>
   /** Undefined without a `providers` argument. */
-  readonly providers: ReadonlyArray<{ readonly child: ProviderReference; readonly parent: ProviderReference }> | undefined
+  readonly providers:
+    ReadonlyArray<{ readonly child: ProviderReference; readonly parent: ProviderReference }> | undefined
   readonly ignoreNestedDeprecations: boolean
 }
 

@@ -1,0 +1,62 @@
+import { asKeyword, error, warning } from "@planwright/hcl"
+import type { Attribute, Block, BodySchema, Diagnostic } from "@planwright/hcl"
+import { OPENTOFU_LEVEL, parseConstraints, parseVersion, satisfies, TERRAFORM_LEVEL } from "@planwright/model"
+import type { Constraints, Version } from "@planwright/model"
+import { keyword, literalList, versionConstraint } from "./constants.ts"
+import { onlyBlock } from "./declaration.ts"
+import { take } from "./report.ts"
+import type { Report } from "./report.ts"
+
+const LANGUAGE: BodySchema = { attributes: ["edition", "experiments"], blocks: [{ type: "compatible_with" }] }
+const TOO_NEW = "This configuration needs a newer language"
+
+export const needsNewerLanguage = (diagnostic: Diagnostic): boolean => diagnostic.summary === TOO_NEW
+
+/** Patch releases do not change the language. */
+const compareSeries = ({ numbers: a }: Version, { numbers: b }: Version): number =>
+  (a[0] ?? 0) - (b[0] ?? 0) || (a[1] ?? 0) - (b[1] ?? 0)
+
+const allowsSeries = (constraints: Constraints, level: Version): boolean => {
+  const patches = constraints.flatMap(({ version }) => [version.numbers[2] ?? 0, (version.numbers[2] ?? 0) + 1])
+  return [0, ...patches].some((patch) => satisfies({ ...level, numbers: level.numbers.with(2, patch) }, constraints))
+}
+
+/** An error where the constraint needs something newer than all of the levels, a warning where it pins something older. */
+const checkVersion = (attribute: Attribute, accepted: ReadonlyArray<string>, report: Report): void => {
+  const text = versionConstraint(attribute, report)
+  const constraints = parseConstraints(text ?? "")
+  if (text === undefined || typeof constraints === "string") return
+  const levels = accepted.flatMap((level) => parseVersion(level) ?? [])
+  if (levels.some((level) => allowsSeries(constraints, level))) return
+  const newer = constraints.some(
+    ({ operator, version }) =>
+      !["<", "<=", "!="].includes(operator) && levels.every((level) => compareSeries(version, level) > 0),
+  )
+  const detail = `It asks for ${JSON.stringify(text)}. Planwright accepts the language of OpenTofu ${OPENTOFU_LEVEL} and Terraform ${TERRAFORM_LEVEL}.`
+  const { range } = attribute
+  report.push(
+    newer ? error(TOO_NEW, detail, range) : warning("This configuration pins an older version", detail, range),
+  )
+}
+
+export const checkRequiredVersion = (attribute: Attribute, report: Report): void =>
+  checkVersion(attribute, [OPENTOFU_LEVEL, TERRAFORM_LEVEL], report)
+
+export const refuseExperiments = (attribute: Attribute | undefined, report: Report): void => {
+  for (const element of literalList(attribute, report)) {
+    const name = asKeyword(element)
+    const detail = "Planwright has no experiments. If the feature has since been released, remove the entry."
+    report.push(error(`Unsupported experiment${name === undefined ? "" : ` "${name}"`}`, detail, element.range))
+  }
+}
+
+/** OpenTofu's `language` block. What it says of other programs is theirs to read. */
+export const checkLanguage = (block: Block, report: Report): void => {
+  const { attributes, blocks } = take(block.body.content(LANGUAGE), report)
+  keyword(attributes.get("edition"), ["tofu2024"], report)
+  refuseExperiments(attributes.get("experiments"), report)
+  const programs = onlyBlock(blocks, "compatible_with", report)?.body
+  const version =
+    programs && take(programs.partialContent({ attributes: ["opentofu"] }), report).attributes.get("opentofu")
+  if (version) checkVersion(version, [OPENTOFU_LEVEL], report)
+}

@@ -1,0 +1,82 @@
+import { posix, resolve } from "node:path"
+import { checked, hasErrors, parseFile } from "@planwright/hcl"
+import type { Checked, Diagnostic, FileReader, SourceFile } from "@planwright/hcl"
+import { decodeCall } from "./call.ts"
+import { needsNewerLanguage } from "./compatibility.ts"
+import { Declarations } from "./declarations.ts"
+import { configurationNames, isFolder, isOverride, listFolder, readSource } from "./files.ts"
+import { decodeImports } from "./import.ts"
+import type { Module } from "./module.ts"
+import { decodeProvider } from "./provider.ts"
+import { decodeMoved, decodeRemoved } from "./refactoring.ts"
+import { take } from "./report.ts"
+import type { Report } from "./report.ts"
+import { decodeResource } from "./resource.ts"
+import { decodeSettings } from "./settings.ts"
+import { checkActionTriggers } from "./triggers.ts"
+import { decodeOutput, decodeVariable } from "./variable.ts"
+
+const decodeModule = (
+  dir: string,
+  files: ReadonlyArray<SourceFile>,
+  declared: Declarations,
+  report: Report,
+): Module => {
+  const decodeAll = <D, T>(table: ReadonlyMap<string, D>, decode: (each: D, report: Report) => T): Map<string, T> => {
+    const decoded = new Map<string, T>()
+    table.forEach((each, key) => decoded.set(key, decode(each, report)))
+    return decoded
+  }
+  const resources = decodeAll(declared.resources, decodeResource)
+  checkActionTriggers(resources, report)
+  return {
+    dir,
+    files,
+    ...decodeSettings(declared.settings, dir === ".", report),
+    variables: decodeAll(declared.variables, decodeVariable),
+    locals: declared.locals,
+    outputs: decodeAll(declared.outputs, decodeOutput),
+    resources,
+    calls: decodeAll(declared.calls, decodeCall),
+    providers: decodeAll(declared.providers, decodeProvider),
+    checks: decodeAll(declared.checks, (check) => ({ ...check, data: resources.get(check.data ?? "") })),
+    moved: declared.unnamed.moved.flatMap((block) => decodeMoved(block, report) ?? []),
+    removed: declared.unnamed.removed.flatMap((block) => decodeRemoved(block, report) ?? []),
+    imports: decodeImports(declared.unnamed.import, resources, report),
+  }
+}
+
+const inSourceOrder = (diagnostics: ReadonlyArray<Diagnostic>, files: ReadonlyArray<SourceFile>): Array<Diagnostic> => {
+  const order = new Map(files.map((file, index) => [file.name, index]))
+  const rank = ({ range }: Diagnostic): number => (range && order.get(range.file.name)) ?? -1
+  return diagnostics.toSorted((a, b) => rank(a) - rank(b) || (a.range?.start ?? 0) - (b.range?.start ?? 0))
+}
+
+/** Decodes the module in `dir`, which is relative to `rootDir`: `.` for the root module. */
+export const loadModule = (reader: FileReader, rootDir: string, dir: string): Checked<Module> => {
+  const reading: Report = []
+  const decoding: Report = []
+  const folder = resolve(rootDir, dir)
+  const names = configurationNames(listFolder(reader, folder, dir, reading), (name) =>
+    isFolder(reader, resolve(folder, name)),
+  )
+  const declared = new Declarations(decoding)
+  const files: Array<SourceFile> = []
+  const malformed = new Set<SourceFile | undefined>()
+  for (const name of [...names.filter((each) => !isOverride(each)), ...names.filter(isOverride)]) {
+    const file = readSource(reader, resolve(folder, name), posix.join(dir, name), reading)
+    if (!file) continue
+    files.push(file)
+    const parsed = parseFile(file)
+    if (hasErrors(parsed.diagnostics)) malformed.add(file)
+    declared.addFile(take(parsed, reading), isOverride(name))
+  }
+  const module = decodeModule(dir, files, declared, decoding)
+  // Whatever else seems wrong may only follow from a newer language, or from a file's broken syntax.
+  const tooNew = decoding.filter(needsNewerLanguage)
+  if (tooNew.length > 0) return checked(module, tooNew)
+  return checked(
+    module,
+    inSourceOrder(reading.concat(decoding.filter(({ range }) => !malformed.has(range?.file))), files),
+  )
+}

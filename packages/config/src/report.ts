@@ -1,0 +1,17 @@
+import { error, formatRange } from "@planwright/hcl"
+import type { Checked, Diagnostic, Range } from "@planwright/hcl"
+
+/** Where a decoder puts the mistakes that it finds. */
+export type Report = Array<Diagnostic>
+
+/** Moves a result's diagnostics to the report. */
+export const take = <T>(result: Checked<T>, report: Array<Diagnostic>): T => {
+  for (const diagnostic of result.diagnostics) report.push(diagnostic)
+  return result.value
+}
+
+export const duplicate = (what: string, first: Range, second: Range): Diagnostic =>
+  error(`Duplicate ${what}`, `There can be only one, and the first is at ${formatRange(first)}.`, second)
+
+export const missingArgument = (name: string, range: Range): Diagnostic =>
+  error("Missing required argument", `This block needs the argument "${name}".`, range)

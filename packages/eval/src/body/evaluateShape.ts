@@ -1,0 +1,163 @@
+import { take } from "@planwright/config"
+import { error, evaluate, hasErrors } from "@planwright/hcl"
+import type { Diagnostic, Expression, Scope } from "@planwright/hcl"
+import { nestedBlockType } from "@planwright/model"
+import {
+  convert,
+  describeType,
+  formatPath,
+  hasDynamic,
+  isMapping,
+  isSequence,
+  listValue,
+  mapValue,
+  mark,
+  Mismatch,
+  numberValue,
+  objectValue,
+  setValue,
+  stringType,
+  stringValue,
+  tupleValue,
+  unknownValue,
+  withoutOptional,
+} from "@planwright/values"
+import type { MappingValue, Marks, SequenceValue, Value } from "@planwright/values"
+import { cardinalityProblem } from "./cardinality.ts"
+import type { Placed } from "./cardinality.ts"
+import type { Argument, Generator, Group, NestedBlock, Shape } from "./shape.ts"
+
+type Report = Array<Diagnostic>
+
+/** One block as the provider gets it. */
+interface Generated extends Placed {
+  readonly value: Value
+}
+
+const argumentValue = (argument: Argument, scope: Scope, report: Report): Value => {
+  const { name, expression, constraint } = argument
+  const result = evaluate(expression, scope)
+  const value = convert(take(result, report), constraint)
+  if (value instanceof Mismatch) {
+    const detail = `The value does not fit ${name}${formatPath(value.path)}: ${value.message}.`
+    report.push(error(`Wrong type for "${name}"`, detail, expression.range))
+    return unknownValue(withoutOptional(constraint))
+  }
+  if (argument.constant && result.diagnostics.length === 0) argument.remembered = value
+  return value
+}
+
+const withIterator = (outer: Scope, name: string, key: Value, value: Value): Scope => ({
+  function: (call) => outer.function(call),
+  resolve: (traversal) => {
+    if (traversal.root !== name) return outer.resolve(traversal)
+    const [step] = traversal.steps
+    if (step?.kind === "attribute" && step.name === "value") return { value, steps: 1 }
+    return {
+      value: objectValue([
+        ["key", key],
+        ["value", value],
+      ]),
+      steps: 0,
+    }
+  },
+})
+
+const entriesOf = (collection: SequenceValue | MappingValue): Array<readonly [Value, Value]> =>
+  isMapping(collection)
+    ? Array.from(collection.value, ([key, value]) => [stringValue(key), value])
+    : collection.value.map((value, index) => [collection.kind === "set" ? value : numberValue(index), value])
+
+/** Undefined when it is unknown, as it is after a mistake. */
+const collectionOf = (forEach: Expression, scope: Scope, report: Report): SequenceValue | MappingValue | undefined => {
+  const value = take(evaluate(forEach, scope), report)
+  if (isSequence(value) || isMapping(value)) return value
+  const primitive = value.type.kind === "string" || value.type.kind === "number" || value.type.kind === "bool"
+  if (value.kind === "unknown" && !primitive) return undefined
+  const found = value.kind === "null" ? "null" : `a ${describeType(value.type)}`
+  const detail = `A dynamic block needs a collection to go through, not ${found}. An empty one generates no blocks.`
+  report.push(error("Invalid for_each in a dynamic block", detail, forEach.range))
+  return undefined
+}
+
+const labelOf = (label: Expression, scope: Scope, allowed: Marks, report: Report): string | undefined => {
+  const result = evaluate(label, scope)
+  const value = convert(take(result, report), stringType)
+  if (!(value instanceof Mismatch) && value.kind === "string" && (value.marks & ~allowed) === 0) return value.value
+  const detail = "A label must be a string that is known, and neither null, sensitive nor ephemeral."
+  if (!hasErrors(result.diagnostics)) report.push(error("Invalid label in a dynamic block", detail, label.range))
+  return undefined
+}
+
+/** Adds what a dynamic block generates. False when that is not known. */
+const generate = (
+  { body, header }: NestedBlock,
+  { forEach, iterator, label }: Generator,
+  scope: Scope,
+  marksBlocks: boolean,
+  into: Array<Generated>,
+  report: Report,
+): boolean => {
+  const collection = collectionOf(forEach, scope, report)
+  if (!collection) return false
+  const { marks } = collection
+  for (const [key, element] of entriesOf(collection)) {
+    const inner = withIterator(scope, iterator, mark(key, marks), mark(element, marks))
+    const labels = label ? [labelOf(label, inner, marks, report)] : []
+    if (!labels.every((each) => each !== undefined)) return false
+    const value = evaluateShape(body, inner, marks, report)
+    into.push({ header, labels, value: marksBlocks ? mark(value, marks) : value })
+  }
+  return true
+}
+
+/** The reference engines take a single block over an unknown collection to exist, with unknown arguments. */
+const placeholder = (shape: Shape): Value => {
+  const entries = new Map(shape.absent)
+  for (const { name, constraint } of shape.arguments) entries.set(name, unknownValue(withoutOptional(constraint)))
+  for (const [type, { schema }] of shape.groups) entries.set(type, unknownValue(nestedBlockType(schema)))
+  return objectValue(entries)
+}
+
+const collect = ({ schema: { nesting, block } }: Group, generated: ReadonlyArray<Generated>): Value => {
+  const values = generated.map(({ value }) => value)
+  if (nesting === "set") return setValue(block.type, values)
+  if (nesting === "list") return hasDynamic(block.type) ? tupleValue(values) : listValue(block.type, values)
+  if (nesting !== "map") return values[0]!
+  const entries = generated.map(({ labels, value }) => [labels[0]!, value] as const)
+  return hasDynamic(block.type) ? objectValue(entries) : mapValue(block.type, entries)
+}
+
+/** Undefined when no block of the type comes about. */
+const groupValue = (type: string, group: Group, parent: Shape, scope: Scope, report: Report): Value | undefined => {
+  const { schema } = group
+  const single = schema.nesting === "single" || schema.nesting === "group"
+  const generated: Array<Generated> = []
+  let unknown: NestedBlock | undefined
+  let dynamic = false
+  for (const block of group.blocks) {
+    const { generator, header, labels, body } = block
+    dynamic ||= generator !== undefined
+    if (!generator) generated.push({ header, labels, value: evaluateShape(body, scope, 0, report) })
+    else if (!generate(block, generator, scope, !single, generated, report)) unknown ??= block
+  }
+  if (unknown && !single) return unknownValue(nestedBlockType(schema))
+  if (unknown && generated.length === 0) return placeholder(unknown.body)
+  const problem = dynamic ? cardinalityProblem(type, schema, generated, parent.range) : undefined
+  if (!problem) return generated.length === 0 ? undefined : collect(group, generated)
+  report.push(problem)
+  return unknownValue(nestedBlockType(schema))
+}
+
+/** `marks` are those of the collection that the body was generated from. */
+export const evaluateShape = (shape: Shape, scope: Scope, marks: Marks, report: Report): Value => {
+  const entries = new Map(shape.absent)
+  for (const argument of shape.arguments) {
+    entries.set(argument.name, mark(argument.remembered ?? argumentValue(argument, scope, report), marks))
+  }
+  for (const [type, group] of shape.groups) {
+    const value = groupValue(type, group, shape, scope, report)
+    if (value) entries.set(type, value)
+  }
+  return objectValue(entries)
+}

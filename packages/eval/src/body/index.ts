@@ -1,0 +1,2 @@
+export { compileBody } from "./compile.ts"
+export type { CompiledBody } from "./compiledBody.ts"

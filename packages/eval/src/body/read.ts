@@ -1,0 +1,144 @@
+import { missingArgument, onlyBlock, take } from "@planwright/config"
+import { asKeyword, asList, calls, didYouMean, error, evaluateConstant, references } from "@planwright/hcl"
+import type { Attribute, Block, Body, BodySchema, Diagnostic, Expression } from "@planwright/hcl"
+import type { BlockSchema, NestedBlockSchema } from "@planwright/model"
+import { isMapping, isSequence } from "@planwright/values"
+import { cardinalityProblem } from "./cardinality.ts"
+import { constraintOf, labelsOf, layoutOf } from "./layout.ts"
+import type { Layout } from "./layout.ts"
+import type { Argument, Group, NestedBlock, Shape } from "./shape.ts"
+
+type Report = Array<Diagnostic>
+
+const dynamicSchema = (labelled: boolean): BodySchema => {
+  const required = labelled ? ["for_each", "labels"] : ["for_each"]
+  return { attributes: [...required, "iterator"], required, blocks: [{ type: "content" }] }
+}
+
+const isConstant = (expression: Expression): boolean =>
+  expression.kind === "literal" || (references(expression).length === 0 && calls(expression).length === 0)
+
+const isEmptyConstant = (expression: Expression): boolean => {
+  if (!isConstant(expression)) return false
+  const { value } = evaluateConstant(expression)
+  return isSequence(value) ? value.value.length === 0 : isMapping(value) && value.value.size === 0
+}
+
+const readIterator = (attribute: Attribute, report: Report): string | undefined => {
+  const name = asKeyword(attribute.expression)
+  if (name === undefined)
+    report.push(error("Invalid iterator", "It must be one bare name.", attribute.expression.range))
+  return name
+}
+
+const readLabel = ({ expression }: Attribute, report: Report): Expression | undefined => {
+  const labels = asList(expression)
+  if (labels?.length === 1) return labels[0]
+  report.push(error("Invalid labels", "Write the block's one label in brackets.", expression.range))
+  return undefined
+}
+
+const readDynamic = (block: Block, nested: NestedBlockSchema, report: Report): NestedBlock | undefined => {
+  const type = block.labels[0]!
+  const labelled = labelsOf(nested).length > 0
+  const { attributes, blocks } = take(block.body.content(dynamicSchema(labelled)), report)
+  const forEach = attributes.get("for_each")?.expression
+  const renamed = attributes.get("iterator")
+  const iterator = renamed ? readIterator(renamed, report) : type
+  const labels = attributes.get("labels")
+  const label = labels && readLabel(labels, report)
+  const content = onlyBlock(blocks, "content", report)
+  if (!content) {
+    report.push(
+      error("Missing content block", "A dynamic block needs one, to say what it generates.", block.body.range),
+    )
+    return undefined
+  }
+  // The reference engines accept any content in a block that is switched off like this.
+  const unused = forEach !== undefined && isEmptyConstant(forEach)
+  const problems: Report = []
+  const body = readBody(content.body, nested.block, problems)
+  for (const problem of problems) report.push(unused ? { ...problem, severity: "warning" } : problem)
+  if (!forEach || iterator === undefined || (labelled && !label)) return undefined
+  return { type, labels: [], header: block.header, generator: { forEach, iterator, label }, body }
+}
+
+const readBlock = (block: Block, layout: Layout, report: Report): NestedBlock | undefined => {
+  const dynamic = block.type === "dynamic"
+  const type = dynamic ? block.labels[0]! : block.type
+  const nested = layout.blocks.get(type)
+  if (!nested) {
+    const detail = `There is no block of type ${JSON.stringify(type)} here.${didYouMean(type, layout.blocks.keys())}`
+    report.push(error("Unsupported block type", detail, block.labelRanges[0]))
+    return undefined
+  }
+  if (dynamic) return readDynamic(block, nested, report)
+  const body = readBody(block.body, nested.block, report)
+  return { type, labels: block.labels, header: block.header, generator: undefined, body }
+}
+
+const uses = (
+  args: ReadonlyArray<Argument>,
+  blocks: ReadonlyArray<NestedBlock>,
+): Pick<Shape, "references" | "calls"> => {
+  const found: { references: Array<Shape["references"][number]>; calls: Array<Shape["calls"][number]> } = {
+    references: [],
+    calls: [],
+  }
+  const add = (used: Pick<Shape, "references" | "calls">, iterator?: string): void => {
+    for (const reference of used.references) if (reference.root !== iterator) found.references.push(reference)
+    for (const call of used.calls) found.calls.push(call)
+  }
+  const addExpression = (expression: Expression | undefined, iterator?: string): void => {
+    if (expression) add({ references: references(expression), calls: calls(expression) }, iterator)
+  }
+  for (const { expression, constant } of args) if (!constant) addExpression(expression)
+  for (const { generator, body } of blocks) {
+    addExpression(generator?.forEach)
+    addExpression(generator?.label, generator?.iterator)
+    add(body, generator?.iterator)
+  }
+  return found
+}
+
+/** The checks of each block type that no dynamic block leaves to evaluation. */
+const checkGroups = (shape: Shape, schema: BlockSchema, written: ReadonlyArray<Block>, report: Report): void => {
+  for (const [type, nested] of layoutOf(schema).blocks) {
+    const blocks = shape.groups.get(type)?.blocks ?? []
+    const attribute = shape.attributes.get(type)
+    if (attribute && blocks[0]) {
+      const detail = `"${type}" is already set as an argument. Write it one way or the other.`
+      report.push(error(`Unexpected "${type}" block`, detail, blocks[0].header))
+    }
+    const required = schema.attributes.get(type)?.required
+    if (attribute || (blocks.length === 0 && !nested.minItems && !required)) continue
+    if (written.some((block) => block.type === "dynamic" && block.labels[0] === type)) continue
+    const problem =
+      required && blocks.length === 0
+        ? missingArgument(type, shape.range)
+        : cardinalityProblem(type, nested, blocks, shape.range)
+    if (problem) report.push(problem)
+  }
+}
+
+export const readBody = (body: Body, schema: BlockSchema, report: Report): Shape => {
+  const layout = layoutOf(schema)
+  const { attributes, blocks: written } = take(body.content(layout.body), report)
+  const args: Array<Argument> = []
+  for (const { name, expression } of attributes.values()) {
+    const constraint = constraintOf(schema.attributes.get(name)!)
+    args.push({ name, expression, constraint, constant: isConstant(expression), remembered: undefined })
+  }
+  const blocks = written.flatMap((block) => readBlock(block, layout, report) ?? [])
+  const groups = new Map<string, Group>()
+  for (const block of blocks) {
+    const { type } = block
+    const group = groups.get(type)
+    if (group) group.blocks.push(block)
+    else groups.set(type, { schema: layout.blocks.get(type)!, blocks: [block] })
+  }
+  const { range } = body
+  const shape = { range, absent: layout.absent, attributes, arguments: args, blocks, groups, ...uses(args, blocks) }
+  checkGroups(shape, schema, written, report)
+  return shape
+}

@@ -1,0 +1,47 @@
+import type { Attribute, Call, Expression, Range, Traversal } from "@planwright/hcl"
+import type { NestedBlockSchema } from "@planwright/model"
+import type { Type, Value } from "@planwright/values"
+
+/** A body after its schema has been applied. */
+export interface Shape {
+  readonly range: Range
+  readonly absent: ReadonlyMap<string, Value>
+  readonly attributes: ReadonlyMap<string, Attribute>
+  readonly arguments: ReadonlyArray<Argument>
+  /** In source order. */
+  readonly blocks: ReadonlyArray<NestedBlock>
+  /** The same blocks, by type. */
+  readonly groups: ReadonlyMap<string, Group>
+  readonly references: ReadonlyArray<Traversal>
+  readonly calls: ReadonlyArray<Call>
+}
+
+export interface Argument {
+  readonly name: string
+  readonly expression: Expression
+  readonly constraint: Type
+  /** It uses no names and no functions. */
+  readonly constant: boolean
+  /** The value of a constant argument, from its first evaluation on. */
+  remembered: Value | undefined
+}
+
+export interface Generator {
+  readonly forEach: Expression
+  readonly iterator: string
+  readonly label: Expression | undefined
+}
+
+export interface NestedBlock {
+  readonly type: string
+  readonly labels: ReadonlyArray<string>
+  readonly header: Range
+  /** Set for a dynamic block, whose `body` is its `content`. */
+  readonly generator: Generator | undefined
+  readonly body: Shape
+}
+
+export interface Group {
+  readonly schema: NestedBlockSchema
+  readonly blocks: Array<NestedBlock>
+}

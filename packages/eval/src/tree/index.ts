@@ -1,0 +1,7 @@
+export { bindProvider, findProvider } from "./binding.ts"
+export type * from "./config.ts"
+export { type ConstantContext, constantScope } from "./constantScope.ts"
+export { distinct } from "./distinct.ts"
+export { loadConfig, type LoadOptions, treeLimits } from "./loadConfig.ts"
+export { type ProviderRequirement, providerRequirements } from "./requirements.ts"
+export { allConfigs } from "./walk.ts"

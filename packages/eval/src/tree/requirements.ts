@@ -1,0 +1,41 @@
+import { impliedProvider } from "@planwright/config"
+import type { Range } from "@planwright/hcl"
+import { localName } from "@planwright/model"
+import type { ProviderSource } from "@planwright/model"
+import type { Config } from "./config.ts"
+import { allConfigs, descendant } from "./walk.ts"
+
+export interface ProviderRequirement {
+  readonly constraints: Array<string>
+  /** The first place that needs it. */
+  readonly range: Range
+}
+
+/** Every provider that a tree declares or uses, the built-in one included. */
+export const providerRequirements = (root: Config): Map<ProviderSource, ProviderRequirement> => {
+  const requirements = new Map<ProviderSource, ProviderRequirement>()
+  const add = (
+    config: Config,
+    { name, range, version }: { name: string; range: Range; version?: string | undefined },
+  ): void => {
+    const source = config.providerSource(name)
+    let requirement = requirements.get(source)
+    if (!requirement) requirements.set(source, (requirement = { constraints: [], range }))
+    if (version && !requirement.constraints.includes(version)) requirement.constraints.push(version)
+  }
+  for (const config of allConfigs(root)) {
+    const { requiredProviders, providers, resources, imports } = config.module
+    for (const required of requiredProviders.values()) add(config, required)
+    for (const block of providers.values()) add(config, block)
+    for (const { provider } of resources.values()) add(config, provider)
+    for (const { to, provider, range } of imports) {
+      const holder = descendant(
+        config,
+        to.modules.map(({ name }) => name),
+      )
+      if (!holder || holder.module.resources.has(localName(to.resource))) continue
+      add(holder, provider ?? impliedProvider(to.resource.type, range))
+    }
+  }
+  return requirements
+}
