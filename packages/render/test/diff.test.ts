@@ -216,6 +216,9 @@ test("an empty string is no news from a legacy provider", () => {
   expect(body(change("lab_legacy.a", "update", `{ name = "a", value = "" }`, `{ name = "b" }`))).toBe(`
 ~ name  = "a" -> "b"
   # (1 unchanged attribute hidden)`)
+  expect(body(change("lab_legacy.a", "update", `{ name = "a", value = "" }`, `{ name = "", value = "v" }`))).toBe(`
+- name  = "a" -> null
++ value = "v"`)
 })
 
 test("a long list with much repetition shows only its changes", () => {

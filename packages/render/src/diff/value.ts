@@ -67,7 +67,19 @@ export const rowLines = (rows: ReadonlyArray<Row>, place: Place, noun: string, t
   return lines + hiddenLine(place, hidden, noun)
 }
 
-const isBlank = (value: Value | undefined): boolean => value === undefined || (value.value === "" && value.marks === 0)
+const unlessBlank = (value: Value | undefined): Value | undefined =>
+  value?.value === "" && value.marks === 0 ? undefined : value
+
+/** From a legacy provider, an empty string means "not set". */
+const attributePair = (part: Pair, place: Place): Pair => {
+  if (!place.legacy || part.edit === "no-op") return part
+  const before = unlessBlank(part.before)
+  const after = unlessBlank(part.after)
+  if (before === part.before && after === part.after) return part
+  if (before || after) return pair(before, after, part.forces)
+  const blank = part.before ?? part.after
+  return part.forces.length > 0 ? part : pair(blank, blank)
+}
 
 /** The attributes of an object that a schema describes. `place` is that of the attributes. */
 export const attributeLines = (whole: Pair, block: BlockSchema, place: Place): string => {
@@ -84,14 +96,12 @@ export const attributeLines = (whole: Pair, block: BlockSchema, place: Place): s
     const old = unlessNull(before.get(name))
     const next = unlessNull(after.get(name))
     if (!old && !next) continue
-    const forces = pathsUnder(whole.forces, name)
-    const noise = place.legacy && forces.length === 0 && isBlank(old) && isBlank(next)
-    const part = noise ? pair(old ?? next, old ?? next) : pair(old, next, forces)
+    const part = attributePair(pair(old, next, pathsUnder(whole.forces, name)), place)
     rows.push({
       key: keyText(name),
       edit: part.edit,
       pair: part,
-      identifying: IDENTIFYING.has(name) && !noise,
+      identifying: IDENTIFYING.has(name) && unlessBlank(old ?? next) !== undefined,
       untyped: schema.type.kind === "dynamic",
       nested: schema.nested,
     })
@@ -100,13 +110,12 @@ export const attributeLines = (whole: Pair, block: BlockSchema, place: Place): s
 }
 
 const mappingLines = (whole: Pair, isMap: boolean, place: Place, element: Nested): string => {
-  const rows = entryPairs(whole, !isMap && !place.untyped).map(([key, part]): Row => ({
-    key: isMap ? quoted(key) : keyText(key),
-    edit: part.edit,
-    pair: part,
-    identifying: !isMap && IDENTIFYING.has(key),
-    nested: element,
-  }))
+  const typedObject = !isMap && !place.untyped
+  const rows = entryPairs(whole, typedObject).map(([key, entry]): Row => {
+    const part = typedObject ? attributePair(entry, place) : entry
+    const identifying = !isMap && IDENTIFYING.has(key)
+    return { key: isMap ? quoted(key) : keyText(key), edit: part.edit, pair: part, identifying, nested: element }
+  })
   const saysNull = whole.edit === "update" && !place.untyped
   const tail = (row: Row): string => (element ? "," : saysNull && row.edit === "delete" ? place.style.toNull : "")
   return rowLines(rows, place, isMap ? "element" : "attribute", tail)
