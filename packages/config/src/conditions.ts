@@ -14,7 +14,7 @@ export const decodeConditions = (blocks: ReadonlyArray<Block>, type: string, rep
     const { attributes } = take(block.body.content(CONDITION), report)
     const condition = attributes.get("condition")?.expression
     const message = attributes.get("error_message")?.expression
-    if (condition && references(condition).length === 0) {
+    if (condition && condition.kind !== "invalid" && references(condition).length === 0) {
       const detail = "A condition must refer to something in the configuration, or it would check nothing."
       report.push(error(`Constant ${type} condition`, detail, condition.range))
     } else if (condition && message) conditions.push({ condition, message, range: block.header })

@@ -1,4 +1,4 @@
-import { asList, error, isIdentifier } from "@planwright/hcl"
+import { asList, emptyBody, error, isIdentifier } from "@planwright/hcl"
 import type { Attribute, Block, Body, BodySchema, Diagnostic } from "@planwright/hcl"
 import { CombinedBody, overrideBlocks } from "./combinedBody.ts"
 import { duplicate, take } from "./report.ts"
@@ -85,7 +85,9 @@ const applyOverride = (base: Arguments, override: Arguments, report: Report): Ar
   const blocks: Array<Declaration> = []
   for (const block of override.blocks) {
     if (CONDITION_TYPES.has(block.type)) report.push(cannotOverride(block))
-    else blocks.push(block.type === "lifecycle" && lifecycle ? amend(lifecycle, block) : block)
+    else if (block.type === "lifecycle")
+      blocks.push(amend(lifecycle ?? { ...block, body: emptyBody(block.header) }, block))
+    else blocks.push(block)
   }
   const rest = new CombinedBody(base.rest, override.rest, "override")
   return { attributes, blocks: overrideBlocks(base.blocks, blocks), rest, replaced }

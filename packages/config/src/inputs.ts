@@ -34,6 +34,8 @@ export interface InputOptions {
 }
 
 const ENVIRONMENT_PREFIX = "TF_VAR_"
+/** A file that several configurations share can set many variables that this one lacks. */
+const NAMED_STRAYS = 2
 const DEFAULT_FILES = ["terraform.tfvars", "terraform.tfvars.json"]
 /** Not Emacs's lock files or macOS's resource forks. Other hidden files count. */
 const AUTOMATIC_FILE = /^(?!\.[#_]).*\.auto\.tfvars(\.json)?$/s
@@ -135,13 +137,20 @@ class Inputs {
       ? checked(new Map<string, Attribute>(), parsed.diagnostics)
       : parsed.value.attributes()
     this.#reportSyntax(file, read.diagnostics)
-    const secrets = [...read.value.values()].filter(({ name }) => isSecret(this.#variables.get(name)))
+    // An undeclared name may be a misspelt secret's.
+    const secrets = [...read.value.values()].filter(
+      ({ name }) => !this.#variables.has(name) || isSecret(this.#variables.get(name)),
+    )
     const shown = masked(file, secrets)
+    let strays = 0
     for (const [name, attribute] of read.value) {
       const variable = this.#variables.get(name)
       if (variable) this.latest.set(name, () => fileInput(variable, attribute, shown))
-      else this.report.push(this.#undeclared(warning, name, place(attribute.nameRange)))
+      else if (++strays <= NAMED_STRAYS) this.report.push(this.#undeclared(warning, name, place(attribute.nameRange)))
     }
+    if (strays <= NAMED_STRAYS) return
+    const detail = `${file.name} sets ${strays - NAMED_STRAYS} more that the root module does not declare.`
+    this.report.push(warning("Values for undeclared variables", detail))
   }
 
   /** In a file that does not parse, there is no telling where a secret ends. */

@@ -2,12 +2,15 @@ import { didYouMean, error, formatTraversal, references } from "@planwright/hcl"
 import type { Block, Body, BodySchema, Traversal } from "@planwright/hcl"
 import { keyword } from "./constants.ts"
 import { onlyBlock, readOpen, refuseReservedBlocks } from "./declaration.ts"
-import type { Provisioner } from "./module.ts"
+import type { Provisioner, Resource } from "./module.ts"
 import { startsWith } from "./references.ts"
 import type { Report } from "./report.ts"
 
 export const PROVISIONING_BLOCKS = [{ type: "connection" }, { type: "provisioner", labels: ["type"] }]
 
+type Provisioning = Pick<Resource, "provisioners" | "connection">
+
+const NONE: Provisioning = { provisioners: [], connection: undefined }
 const TYPES = ["local-exec", "remote-exec", "file"]
 const PROVISIONER: BodySchema = {
   attributes: ["when", "on_failure"],
@@ -48,10 +51,8 @@ const decodeProvisioner = (block: Block, report: Report): Provisioner => {
 }
 
 /** The provisioners among the blocks of a `resource` or `removed` block, and the connection that they share. */
-export const decodeProvisioning = (
-  blocks: ReadonlyArray<Block>,
-  report: Report,
-): { readonly provisioners: ReadonlyArray<Provisioner>; readonly connection: Body | undefined } => {
+export const decodeProvisioning = (blocks: ReadonlyArray<Block>, report: Report): Provisioning => {
+  if (blocks.length === 0) return NONE
   const connection = onlyBlock(blocks, "connection", report)?.body
   const provisioners = blocks
     .filter(({ type }) => type === "provisioner")

@@ -2,7 +2,7 @@ import { asList, didYouMean, error, references } from "@planwright/hcl"
 import type { Attribute, Block, BodySchema, Expression } from "@planwright/hcl"
 import { localName } from "@planwright/model"
 import type { TriggerEvent } from "@planwright/model"
-import { invalidArgument, keyword, literalList } from "./constants.ts"
+import { keyword, literalList } from "./constants.ts"
 import type { ActionTrigger, InstanceReference, Repetition, Resource } from "./module.ts"
 import { partsOf, resourceParts, startsWith } from "./references.ts"
 import type { Part } from "./references.ts"
@@ -78,8 +78,8 @@ export const decodeActionTrigger = (
 ): ActionTrigger => {
   const { attributes } = take(block.body.content(TRIGGER), report)
   for (const list of [attributes.get("events"), attributes.get("actions")]) {
-    if (list && asList(list.expression)?.length === 0)
-      report.push(invalidArgument(list, "It needs at least one entry."))
+    if (!list || asList(list.expression)?.length !== 0) continue
+    report.push(error(`Trigger without ${list.name}`, `"${list.name}" needs at least one entry.`, block.header))
   }
   return {
     range: block.header,

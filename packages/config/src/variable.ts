@@ -74,6 +74,7 @@ const decodeDefault = (
 const decodeValidations = (name: string, args: Arguments, report: Report): Array<Condition> => {
   const validations = decodeConditions(args.blocks, "validation", report)
   for (const { condition } of validations) {
+    if (condition.kind === "invalid") continue
     if (references(condition).some((reference) => startsWith(reference, "var", name))) continue
     report.push(error("Invalid validation condition", `The condition must refer to var.${name}.`, condition.range))
   }

@@ -1,7 +1,7 @@
 import { take } from "@planwright/config"
 import { error, evaluate, hasErrors } from "@planwright/hcl"
 import type { Diagnostic, Expression, Scope } from "@planwright/hcl"
-import { nestedBlockType } from "@planwright/model"
+import { isSingle, nestedBlockType } from "@planwright/model"
 import {
   convert,
   describeType,
@@ -131,7 +131,7 @@ const collect = ({ schema: { nesting, block } }: Group, generated: ReadonlyArray
 /** Undefined when no block of the type comes about. */
 const groupValue = (type: string, group: Group, parent: Shape, scope: Scope, report: Report): Value | undefined => {
   const { schema } = group
-  const single = schema.nesting === "single" || schema.nesting === "group"
+  const single = isSingle(schema)
   const generated: Array<Generated> = []
   let unknown: NestedBlock | undefined
   let dynamic = false

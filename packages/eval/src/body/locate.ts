@@ -1,4 +1,5 @@
 import type { Expression, Range } from "@planwright/hcl"
+import { isSingle } from "@planwright/model"
 import type { Path, PathStep } from "@planwright/values"
 import type { Group, NestedBlock, Shape } from "./shape.ts"
 
@@ -34,7 +35,7 @@ export const locate = (shape: Shape, path: Path): Range | undefined => {
   if (attribute) return inExpression(attribute.expression, path.slice(1))
   const group = shape.groups.get(name)
   if (!group) return undefined
-  const single = group.schema.nesting === "single" || group.schema.nesting === "group"
+  const single = isSingle(group.schema)
   const block = blockAt(group, plainKey(path[1]))
   return block ? (locate(block.body, path.slice(single ? 1 : 2)) ?? block.header) : group.blocks[0]?.header
 }

@@ -73,7 +73,10 @@ export const bindProvider = (config: Config, reference: ProviderReference): Chec
       )
     }
     const block = ownBlock(at, source, alias)
-    if (!block && alias !== undefined) return checked(undefined, [undeclared(config, reference)])
+    if (!block && alias !== undefined) {
+      const expected = config.parent && config.module.requiredProviders.get(reference.name)?.aliases.includes(alias)
+      return checked(undefined, expected ? [] : [undeclared(config, reference)])
+    }
     if (block || !at.parent) {
       const key = reference.key && { expression: reference.key, call: undefined }
       return keyProblem(reference, block) ?? checked({ ...binding(at, source, block), key })
