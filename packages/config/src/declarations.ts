@@ -78,9 +78,10 @@ export class Declarations {
       case "moved":
       case "removed":
       case "import":
-        return void (this.#overriding ? this.#report.push(cannotOverride(block)) : this.unnamed[block.type].push(block))
       case "check":
-        return this.#overriding ? void this.#report.push(cannotOverride(block)) : this.#addCheck(name, block)
+        if (this.#overriding) this.#report.push(cannotOverride(block))
+        else if (block.type === "check") this.#addCheck(name, block)
+        else this.unnamed[block.type].push(block)
     }
   }
 
