@@ -152,6 +152,14 @@ const readNumber = (text: string): Value => {
   return numberValue(number)
 }
 
+const readType = (notation: TypeNotation): Type => {
+  try {
+    return typeFromNotation(notation)
+  } catch (cause) {
+    throw new Mismatch((cause as Error).message)
+  }
+}
+
 const readWithin = (plain: unknown, key: string | number, depth: number): Value => {
   try {
     return read(plain, depth + 1)
@@ -168,11 +176,11 @@ const converted = (value: Value, type: Type): Value => {
 }
 
 const readObject = (plain: object, depth: number): Value => {
-  if (depth > limits.nestingDepth) throw new Mismatch("it is nested too deeply, or holds itself")
+  if (depth > limits.nestingDepth) throw new LimitExceeded("it is nested too deeply, or holds itself")
   if (plain instanceof Unknown) return Unknown.original(plain)
   if (plain instanceof Sensitive) return mark(read(plain.value, depth + 1), SENSITIVE)
   if (plain instanceof ExactNumber) return readNumber(plain.text)
-  if (plain instanceof Typed) return converted(read(plain.value, depth + 1), typeFromNotation(plain.type))
+  if (plain instanceof Typed) return converted(read(plain.value, depth + 1), readType(plain.type))
   if (Array.isArray(plain) || plain instanceof Set) {
     return tupleValue(Array.from(plain as Iterable<unknown>, (item, i) => readWithin(item, i, depth)))
   }

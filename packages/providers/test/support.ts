@@ -1,4 +1,5 @@
-import { readdirSync } from "node:fs"
+import { chmodSync, mkdtempSync, readdirSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { checked } from "@planwright/hcl"
 import { emptyValue, fromPlain, proposedNew, providerAddress, toPlain } from "@planwright/model"
@@ -7,7 +8,8 @@ import { Mismatch, nullValue } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
-import { expect, onTestFinished } from "vitest"
+import { buildSync } from "esbuild"
+import { afterAll, expect, onTestFinished } from "vitest"
 import { makePool, pluginFactory } from "../src/index.ts"
 
 export const run = Effect.runPromise
@@ -25,13 +27,13 @@ export const valueOf = (block, attributes) => {
   return value
 }
 
+/** The binary lies under a folder for its version and one for its platform. */
 export const mirrored = (name) => {
-  const only = (folder) =>
-    join(
-      folder,
-      readdirSync(folder).find((entry) => !/\.|^[A-Z]/.test(entry[0]) && !entry.endsWith(".json")),
-    )
-  return only(only(only(join(peers.mirror, "registry.opentofu.org/hashicorp", name))))
+  const folder = join(peers.mirror, "registry.opentofu.org/hashicorp", name)
+  return join(
+    folder,
+    readdirSync(folder, { recursive: true }).find((path) => path.includes("/terraform-provider-")),
+  )
 }
 
 export const plugin = (executable, options = {}) =>
@@ -90,4 +92,22 @@ export const managed = async (opened, type, providerConfig) => {
     )
   const apply = (...args) => ok(Effect.promise(() => tryApply(...args)))
   return { provider, block, configOf, plan, tryPlan, apply, tryApply }
+}
+
+/** Bundles a fixture into an executable, which is removed after the tests of the file. */
+export const program = (fixture) => {
+  const folder = mkdtempSync(join(tmpdir(), "planwright-"))
+  afterAll(() => rmSync(folder, { recursive: true }))
+  const outfile = join(folder, "main.mjs")
+  const entryPoints = [join(import.meta.dirname, "fixtures", fixture)]
+  buildSync({
+    entryPoints,
+    outfile,
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    banner: { js: `#!${process.execPath}` },
+  })
+  chmodSync(outfile, 0o755)
+  return outfile
 }

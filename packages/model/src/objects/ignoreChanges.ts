@@ -1,17 +1,13 @@
 import { identical, isMapping, isSequence, nullValue, typesEqual } from "@planwright/values"
 import type { Path, PathStep, Value } from "@planwright/values"
 import type { BlockSchema } from "../schema.ts"
-import { mapMembers, mapObjects, membersHolding, withEntries, withItems } from "./members.ts"
-
-const readOnlyMembers = membersHolding((attribute) => attribute.computed && !attribute.optional)
+import { mapAttributes, withEntries, withItems } from "./members.ts"
 
 /** The configuration that would have given this object. */
-const asConfiguration = (block: BlockSchema, object: Value): Value =>
-  mapMembers(object, readOnlyMembers(block), (held, { attribute, nested, type }) =>
-    attribute?.computed && !attribute.optional
-      ? nullValue(type)
-      : mapObjects(nested!, held, (inner) => asConfiguration(nested!.block, inner)),
-  )
+const asConfiguration = mapAttributes(
+  (attribute) => attribute.computed && !attribute.optional,
+  (_held, { type }) => nullValue(type),
+)
 
 /** As in the reference engines, `.name` steps only into an object, and `["key"]` only into a map. */
 const stepInto = (value: Value, step: PathStep): Value | undefined => {

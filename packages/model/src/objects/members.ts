@@ -44,7 +44,7 @@ export const members: (block: BlockSchema) => ReadonlyArray<Member> = perSchema(
   }),
 )
 
-export type Selection = (block: BlockSchema) => ReadonlyArray<Member>
+type Selection = (block: BlockSchema) => ReadonlyArray<Member>
 
 /** The members that are such an attribute, or hold one at any depth. */
 export const membersHolding = (test: (attribute: AttributeSchema) => boolean | undefined): Selection => {
@@ -115,6 +115,20 @@ export const mapObjects = (
     if (after !== before) (entries ??= new Map(value.value)).set(key, after)
   }
   return entries ? withEntries(value, entries) : value
+}
+
+/** Gives a function that changes every such attribute of an object, at any depth, but not within one that it changed. */
+export const mapAttributes = (
+  test: (attribute: AttributeSchema) => boolean | undefined,
+  change: (value: Value, attribute: AttributeSchema) => Value,
+): ((block: BlockSchema, object: Value) => Value) => {
+  const select = membersHolding(test)
+  const visit = (block: BlockSchema, object: Value): Value =>
+    mapMembers(object, select(block), (held, { attribute, nested }) => {
+      const changed = attribute && test(attribute) ? change(held, attribute) : held
+      return nested && changed === held ? mapObjects(nested, held, (inner) => visit(nested.block, inner)) : changed
+    })
+  return visit
 }
 
 export const keyStep = (key: string | number): PathStep =>

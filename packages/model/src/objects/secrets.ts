@@ -1,27 +1,23 @@
 import { EPHEMERAL, isMapping, mark, markedPaths, nullValue, SENSITIVE } from "@planwright/values"
 import type { Path, Value } from "@planwright/values"
 import type { BlockSchema } from "../schema.ts"
-import { mapMembers, mapObjects, memberOf, membersHolding, objectsOf } from "./members.ts"
+import { mapAttributes, memberOf, membersHolding, objectsOf } from "./members.ts"
 
-const sensitiveMembers = membersHolding((attribute) => attribute.sensitive)
 const writeOnlyMembers = membersHolding((attribute) => attribute.writeOnly)
 
 /** Marks the attributes that the schema calls sensitive, null and unknown ones too. */
-export const markBySchema = (block: BlockSchema, value: Value): Value =>
-  mapMembers(value, sensitiveMembers(block), (held, { attribute, nested }) =>
-    attribute?.sensitive
-      ? mark(held, SENSITIVE)
-      : mapObjects(nested!, held, (object) => markBySchema(nested!.block, object)),
-  )
+export const markBySchema: (block: BlockSchema, value: Value) => Value = mapAttributes(
+  (attribute) => attribute.sensitive,
+  (held) => mark(held, SENSITIVE),
+)
 
 export const hasWriteOnly = (block: BlockSchema): boolean => writeOnlyMembers(block).length > 0
 
 /** A write-only attribute stays sensitive when it is blanked, but is no longer ephemeral. */
-export const nullWriteOnly = (block: BlockSchema, value: Value): Value =>
-  mapMembers(value, writeOnlyMembers(block), (held, { attribute, nested, type }) => {
-    if (!attribute?.writeOnly) return mapObjects(nested!, held, (object) => nullWriteOnly(nested!.block, object))
-    return held.marks & SENSITIVE ? mark(nullValue(type), SENSITIVE) : nullValue(type)
-  })
+export const nullWriteOnly: (block: BlockSchema, value: Value) => Value = mapAttributes(
+  (attribute) => attribute.writeOnly,
+  (held, { type }) => (held.marks & SENSITIVE ? mark(nullValue(type), SENSITIVE) : nullValue(type)),
+)
 
 const writeOnlyUnder = (block: BlockSchema, value: Value, path: Path): Array<Path> => {
   if (!isMapping(value)) return []

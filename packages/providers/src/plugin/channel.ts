@@ -2,7 +2,7 @@ import { connect, constants } from "node:http2"
 import type { ClientHttp2Stream, IncomingHttpHeaders } from "node:http2"
 import { connect as connectPlain } from "node:net"
 import { connect as connectTls } from "node:tls"
-import { SESSION_OPTIONS, unframe, WINDOW } from "../wire/framing.ts"
+import { CANCELLED, SESSION_OPTIONS, unframe, WINDOW } from "../wire/framing.ts"
 
 export interface Endpoint {
   readonly network: string
@@ -102,7 +102,10 @@ export const openChannel = (endpoint: Endpoint): Channel => {
       stream.on("response", noteStatus).on("trailers", noteStatus).on("close", finish)
       // A server that refuses a request stops reading it, and the stream would then never close.
       stream.on("end", () => outcome && finish())
-      return () => stream.close(constants.NGHTTP2_CANCEL)
+      return () => {
+        outcome ??= { status: CANCELLED, message: "the call was cancelled" }
+        stream.close(constants.NGHTTP2_CANCEL)
+      }
     },
     close() {
       session.destroy()

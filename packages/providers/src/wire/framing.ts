@@ -3,7 +3,9 @@ import type { Message } from "./protobuf.ts"
 /** A byte that says whether the message is compressed, which it never is, and its length. */
 const HEADER = 5
 
+export const CANCELLED = 1
 export const UNIMPLEMENTED = 12
+export const INTERNAL = 13
 
 export const frame = <T>(type: Message<T>, value: T): Buffer => {
   const encoded = type.encode(value, HEADER)

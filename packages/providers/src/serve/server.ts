@@ -1,0 +1,71 @@
+import { createSecureServer, createServer } from "node:http2"
+import type { Http2Server, IncomingHttpHeaders, ServerHttp2Stream } from "node:http2"
+import { frame, INTERNAL, SESSION_OPTIONS, unframe, UNIMPLEMENTED, WINDOW } from "../wire/framing.ts"
+import type { Rpc } from "../wire/messages.ts"
+
+export interface Route {
+  readonly path: string
+  /** Sends any messages of a stream but the last, which it returns. */
+  readonly handle: (request: Buffer, send: (framed: Buffer) => void) => Promise<Buffer>
+}
+
+export const route = <Request, Response>(
+  rpc: Rpc<Request, Response>,
+  handle: (request: Request, send: (response: Response) => void) => NoInfer<Response> | Promise<NoInfer<Response>>,
+): Route => ({
+  path: rpc.paths[6],
+  async handle(request, send) {
+    const last = await handle(rpc.request.decode(request), (response) => send(frame(rpc.response, response)))
+    return frame(rpc.response, last)
+  },
+})
+
+const HEADERS = { ":status": 200, "content-type": "application/grpc" }
+
+const status = (code: number, message = ""): Record<string, string> => ({
+  "grpc-status": String(code),
+  "grpc-message": encodeURIComponent(message.toWellFormed()),
+})
+
+const answer = (stream: ServerHttp2Stream, found: Route | undefined): void => {
+  // An engine that hangs up has no more use for the answer.
+  stream.on("error", () => {})
+  if (!found) {
+    stream
+      .resume()
+      .respond({ ...HEADERS, ...status(UNIMPLEMENTED, "The provider lacks this call.") }, { endStream: true })
+    return
+  }
+  const send = (framed: Buffer): void => {
+    if (stream.writable) stream.write(framed)
+  }
+  const finish = (trailers: Record<string, string>, last?: Buffer): void => {
+    if (stream.writable) stream.once("wantTrailers", () => stream.sendTrailers(trailers)).end(last)
+  }
+  stream.respond(HEADERS, { waitForTrailers: true })
+  stream.on(
+    "data",
+    unframe((request) => {
+      found.handle(request, send).then(
+        (last) => finish(status(0), last),
+        (cause: unknown) => finish(status(INTERNAL, cause instanceof Error ? cause.message : String(cause))),
+      )
+    }),
+  )
+}
+
+/** With `tls`, it takes calls only from the holder of the certificate `ca`. */
+export const grpcServer = (
+  routes: ReadonlyArray<Route>,
+  tls: { readonly key: string; readonly cert: string; readonly ca: string } | undefined,
+): Http2Server => {
+  const byPath = new Map(routes.map((one) => [one.path, one]))
+  const server: Http2Server = tls
+    ? createSecureServer({ ...SESSION_OPTIONS, ...tls, requestCert: true, rejectUnauthorized: true })
+    : createServer(SESSION_OPTIONS)
+  server.on("session", (session) => session.setLocalWindowSize(WINDOW))
+  server.on("stream", (stream: ServerHttp2Stream, headers: IncomingHttpHeaders) =>
+    answer(stream, byPath.get(headers[":path"] ?? "")),
+  )
+  return server
+}
