@@ -1,6 +1,6 @@
 import type { CheckResult } from "@planwright/model"
 import { outputsJson } from "./format/format.ts"
-import { compact, jsonFields, object } from "./format/layout.ts"
+import { jsonFields, object, sameJson } from "./format/layout.ts"
 import { pathJson } from "./format/objects.ts"
 import type { ObjectWrite } from "./journal.ts"
 import type { StoredObject } from "./object.ts"
@@ -16,8 +16,6 @@ const sameMembers = <T>(a: ReadonlyArray<T>, b: ReadonlyArray<T>, text: (item: T
     .sort()
     .every((item, i) => item === others[i])
 }
-
-const sameJson = (a: string, b: string): boolean => a === b || compact(a) === compact(b)
 
 const sameAttributes = (a: StoredObject["attributes"], b: StoredObject["attributes"]): boolean =>
   typeof a === "string" || typeof b === "string"

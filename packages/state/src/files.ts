@@ -63,6 +63,10 @@ export const replaceFileOpen = (
 export const replaceFile = (path: string, content: string | Uint8Array): void =>
   fs.closeSync(replaceFileOpen(path, content))
 
+export const writeAt = (file: number, bytes: Uint8Array, position: number): void => {
+  for (let done = 0; done < bytes.length;) done += fs.writeSync(file, bytes, done, bytes.length - done, position + done)
+}
+
 /** Whether the name still leads to this open file. */
 export const isAt = (file: number, path: string): boolean => {
   const [open, named] = [fs.fstatSync(file), fs.statSync(path, { throwIfNoEntry: false })]

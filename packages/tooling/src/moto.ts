@@ -17,7 +17,11 @@ const REGION = "us-east-1"
 export const startMoto = async (): Promise<MotoServer> => {
   const server = spawn(peers.moto!, ["-H", LOOPBACK, "-p", "0"], { stdio: ["ignore", "ignore", "pipe"] })
   const url = (await announcement(server, /Running on (http:\/\/[\d.]+:\d+)\s/))[1]!
-  const call = async (service: string, path: string, init: RequestInit & { headers?: object }): Promise<void> => {
+  const call = async (
+    service: string,
+    path: string,
+    init: { method: string; headers?: Record<string, string>; body?: string },
+  ): Promise<void> => {
     // It checks no signature, and only reads the service's name here.
     const authorization = `AWS4-HMAC-SHA256 Credential=test/20200101/${REGION}/${service}/aws4_request`
     const response = await fetch(`${url}/${path}`, { ...init, headers: { ...init.headers, authorization } })

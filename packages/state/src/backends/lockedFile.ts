@@ -1,6 +1,6 @@
 import * as fs from "node:fs"
 import { dirname } from "node:path"
-import { companion, isAt, PRIVATE, removeFile, replaceFileOpen, syncFolder, tryLock } from "../files.ts"
+import { companion, isAt, PRIVATE, removeFile, replaceFileOpen, syncFolder, tryLock, writeAt } from "../files.ts"
 
 /**
  * A state file under the system's lock, which is how the reference engines exclude each other.
@@ -66,7 +66,7 @@ export class LockedFile {
   #restore(aside: string, bytes: Uint8Array): boolean {
     try {
       fs.fchmodSync(this.#file, PRIVATE)
-      for (let at = 0; at < bytes.length;) at += fs.writeSync(this.#file, bytes, at, bytes.length - at, at)
+      writeAt(this.#file, bytes, 0)
       fs.ftruncateSync(this.#file, bytes.length)
       fs.fdatasyncSync(this.#file)
       fs.renameSync(aside, this.#path)

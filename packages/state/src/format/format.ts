@@ -1,5 +1,5 @@
 import { OPENTOFU_LEVEL, providerAddress } from "@planwright/model"
-import type { CheckResult } from "@planwright/model"
+import type { CheckResult, InstanceKey, ProviderAddress } from "@planwright/model"
 import {
   compareStrings,
   deepMarks,
@@ -10,7 +10,7 @@ import {
   valueToJson,
 } from "@planwright/values"
 import type { State, StoredResource } from "../state.ts"
-import { array, flag, indentedArray, indentedObject, jsonFields, object, quote } from "./layout.ts"
+import { array, flag, indentedObject, ITEMS, jsonFields, object, objectAround, quote } from "./layout.ts"
 import type { Field } from "./layout.ts"
 import { instanceFields, resourceFields } from "./objects.ts"
 import { FORMAT_VERSION } from "./parse.ts"
@@ -58,31 +58,30 @@ const checksJson = (state: State): string => {
   return checks.length > 0 ? array(checks) : "null"
 }
 
-const resourceJson = (state: State, { address, provider, entries }: StoredResource): string => {
-  const withKey = (key: typeof provider.key): typeof provider =>
+const resourcePieces = (
+  state: State,
+  { address, provider, entries }: StoredResource,
+  depth: number,
+): Iterable<string> => {
+  const withKey = (key: InstanceKey): ProviderAddress =>
     providerAddress(provider.module, provider.source, provider.alias, key)
   // OpenTofu moves the provider down to the instances where its configuration has keys.
   const keyed = entries.some((entry) => entry.object.provider.key !== undefined)
-  const instances = entries.map((entry) =>
-    indentedObject(instanceFields(entry, entry.object, keyed ? withKey(entry.object.provider.key) : undefined), 4),
-  )
-  return indentedObject(
-    [
-      ...resourceFields(address),
-      ["provider", keyed ? undefined : quote(withKey(undefined).text)],
-      ["instances", indentedArray(instances, 3)],
-      ...unknownAt(state, places.resource(address.text)),
-    ],
-    2,
-  )
+  const fields: Array<Field> = [
+    ...resourceFields(address),
+    ["provider", keyed ? undefined : quote(withKey(undefined).text)],
+    ["instances", ITEMS],
+    ...unknownAt(state, places.resource(address.text)),
+  ]
+  return objectAround(fields, depth, entries, (entry, inner) => [
+    indentedObject(instanceFields(entry, entry.object, keyed ? withKey(entry.object.provider.key) : undefined), inner),
+  ])
 }
 
-/** The text of a state file, in format version 4. */
-export const formatState = (state: State): string => {
+function* statePieces(state: State): Generator<string> {
   const resources = state
     .storedResources()
     .toSorted((a, b) => compareStrings(a.address.module.text, b.address.module.text))
-    .map((resource) => resourceJson(state, resource))
   const fields: Array<Field> = [
     ["version", String(FORMAT_VERSION)],
     // Both engines demand only that this is a version number.
@@ -90,9 +89,27 @@ export const formatState = (state: State): string => {
     ["serial", String(state.serial)],
     ["lineage", quote(state.lineage)],
     ["outputs", outputsJson(state)],
-    ["resources", indentedArray(resources, 1)],
+    ["resources", ITEMS],
     ["check_results", checksJson(state)],
     ...unknownAt(state, places.top),
   ]
-  return `${indentedObject(fields, 0)}\n`
+  yield* objectAround(fields, 0, resources, (resource, depth) => resourcePieces(state, resource, depth))
+  yield "\n"
+}
+
+/** The text of a state file, in format version 4. */
+export const formatState = (state: State): string => [...statePieces(state)].join("")
+
+const CHUNK_LENGTH = 1 << 16
+
+/** The same as bytes, without the whole text ever being on the heap. */
+export const stateBytes = (state: State): Buffer => {
+  const chunks: Array<Buffer> = []
+  let text = ""
+  for (const piece of statePieces(state)) {
+    if ((text += piece).length < CHUNK_LENGTH) continue
+    chunks.push(Buffer.from(text))
+    text = ""
+  }
+  return Buffer.concat([...chunks, Buffer.from(text)])
 }

@@ -53,14 +53,30 @@ export const compact = (json: string): string => {
   return from === 0 ? json : parts.join("") + json.slice(from)
 }
 
+/** Whether two valid JSON texts differ in nothing but the space between their tokens. */
+export const sameJson = (a: string, b: string): boolean => {
+  if (a === b) return true
+  for (let i = 0, j = 0, inString = false, escaped = false; ; i++, j++) {
+    if (!inString) {
+      while (isSpace(a.charCodeAt(i))) i++
+      while (isSpace(b.charCodeAt(j))) j++
+    }
+    if (i >= a.length || j >= b.length) return i >= a.length && j >= b.length
+    const code = a.charCodeAt(i)
+    if (code !== b.charCodeAt(j)) return false
+    if (code === QUOTE && !escaped) inString = !inString
+    escaped = code === BACKSLASH && !escaped
+  }
+}
+
 /** Indenting deeper would make the text grow with the square of its depth. */
 const MAX_INDENT = 64
 const BREAKS = Array.from({ length: MAX_INDENT + 1 }, (_, depth) => `\n${"  ".repeat(depth)}`)
 
-export const lineBreak = (depth: number): string => BREAKS[Math.min(depth, MAX_INDENT)]!
+const lineBreak = (depth: number): string => BREAKS[Math.min(depth, MAX_INDENT)]!
 
 /** Valid JSON text, laid out to stand at that depth of a file that is indented by two spaces. */
-export const indent = (text: string, depth: number): string => {
+const indent = (text: string, depth: number): string => {
   const first = text.charCodeAt(0)
   if (first !== OPEN_OBJECT && first !== OPEN_ARRAY) return text
   const laidOut = text.startsWith(lineBreak(depth + 1), 1) && text.endsWith(lineBreak(depth), text.length - 1)
@@ -84,16 +100,30 @@ export const indent = (text: string, depth: number): string => {
   return parts.join("")
 }
 
-const enclose = (open: string, members: ReadonlyArray<string>, close: string, depth: number): string => {
+export const indentedObject = (fields: Iterable<Field>, depth: number): string => {
   const inner = lineBreak(depth + 1)
-  return members.length === 0 ? open + close : open + inner + members.join(`,${inner}`) + lineBreak(depth) + close
+  let text = ""
+  for (const [name, json] of fields) {
+    if (json !== undefined) text += `${text === "" ? "{" : ","}${inner}${quote(name)}: ${indent(json, depth + 1)}`
+  }
+  return `${text}${lineBreak(depth)}}`
 }
 
-/** Its items must be laid out already, one level deeper. */
-export const indentedArray = (items: ReadonlyArray<string>, depth: number): string => enclose("[", items, "]", depth)
+/** Stands for the array in the fields given to `objectAround`. No JSON text holds this character. */
+export const ITEMS = "\0"
 
-export const indentedObject = (fields: Iterable<Field>, depth: number): string => {
-  const members: Array<string> = []
-  for (const [name, json] of fields) if (json !== undefined) members.push(`${quote(name)}: ${indent(json, depth + 1)}`)
-  return enclose("{", members, "}", depth)
+/** An indented object with one long array, in pieces, so that its text need never be copied. */
+export function* objectAround<T>(
+  fields: ReadonlyArray<Field>,
+  depth: number,
+  items: ReadonlyArray<T>,
+  pieces: (item: T, depth: number) => Iterable<string>,
+): Generator<string> {
+  const [before, after] = indentedObject(fields, depth).split(ITEMS)
+  yield `${before}[`
+  for (const [index, item] of items.entries()) {
+    yield (index > 0 ? "," : "") + lineBreak(depth + 2)
+    yield* pieces(item, depth + 2)
+  }
+  yield `${items.length > 0 ? lineBreak(depth + 1) : ""}]${after}`
 }

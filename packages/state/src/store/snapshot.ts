@@ -1,10 +1,10 @@
 import { constants, isUtf8 } from "node:buffer"
 import { createHash } from "node:crypto"
-import { formatState } from "../format/format.ts"
+import { stateBytes } from "../format/format.ts"
 import { corruptState, parseState } from "../format/parse.ts"
 import { State } from "../state.ts"
 import type { StateSlot } from "./backend.ts"
-import { StateError, stateError } from "./error.ts"
+import { describeCause, StateError, stateError } from "./error.ts"
 
 export interface Snapshot {
   /** Never changed. */
@@ -34,14 +34,17 @@ const decodeText = (bytes: Uint8Array, name: string): string => {
 }
 
 export const readSnapshot = async (slot: StateSlot, withDigest: boolean): Promise<Snapshot> => {
-  const bytes = (await slot.read()) ?? new Uint8Array()
+  const stored = await slot.read().catch((cause) => {
+    throw new Error(`Could not read ${slot.name}: ${describeCause(cause)}`)
+  })
+  const bytes = stored ?? new Uint8Array()
   const { value, diagnostics } = parseState(decodeText(bytes, slot.name), slot.name)
   if (diagnostics[0]) throw new StateError({ diagnostic: diagnostics[0] })
   return { state: value ?? new State(), digest: withDigest ? digestOf(bytes) : "", size: value ? bytes.length : 0 }
 }
 
 export const encodeSnapshot = (state: State): EncodedSnapshot => {
-  const bytes = Buffer.from(formatState(state))
+  const bytes = stateBytes(state)
   return { state: state.clone(), digest: digestOf(bytes), size: bytes.length, bytes }
 }
 

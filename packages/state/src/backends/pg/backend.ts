@@ -76,7 +76,9 @@ const journalRows = (connection: Connection, tables: Tables, workspace: string):
     append: async (text) => {
       await connection.query(`INSERT INTO ${journals} VALUES ($1, $2, $3)`, workspace, ++position, text)
     },
-    remove: async () => void (await orNothing(connection.query(`DELETE FROM ${journals} WHERE name = $1`, workspace))),
+    remove: async () => {
+      await orNothing(connection.query(`DELETE FROM ${journals} WHERE name = $1`, workspace))
+    },
   }
 }
 
@@ -107,6 +109,8 @@ export const pgBackend = (settings: Settings<typeof PG>, context: BackendContext
   return {
     open: async (workspace) => pgSlot(await Connection.open(config), tables, workspace),
     workspaces: async () => (await once<{ name: string }>(`SELECT name FROM ${tables.states}`)).map(({ name }) => name),
-    deleteWorkspace: async (name) => void (await once(`DELETE FROM ${tables.states} WHERE name = $1`, name)),
+    deleteWorkspace: async (name) => {
+      await once(`DELETE FROM ${tables.states} WHERE name = $1`, name)
+    },
   }
 }

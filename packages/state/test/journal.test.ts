@@ -1,0 +1,256 @@
+import * as fs from "node:fs"
+import { join } from "node:path"
+import { crc32 } from "node:zlib"
+import { scratchFolder } from "@planwright/tooling"
+import * as Effect from "effect/Effect"
+import { expect, onTestFinished, test, vi } from "vitest"
+import { formatState, localStore, makeStore, parseState } from "../src/index.ts"
+import {
+  abandon,
+  create,
+  creation,
+  failure,
+  named,
+  namesIn,
+  open,
+  read,
+  run,
+  save,
+  stateOf,
+  thing,
+  WRITE,
+} from "./support.ts"
+
+const JOURNAL = ".terraform.tfstate.journal"
+const fixture = () => fs.readFileSync(join(import.meta.dirname, "fixtures/journal-1"), "utf8")
+const local = (files = {}) => {
+  const rootDir = scratchFolder(files)
+  return { store: localStore({ rootDir }), file: (name) => join(rootDir, name) }
+}
+const calls = (session) => session.interrupted.map(({ action, address }) => `${action} ${address.text}`)
+
+/** A backend that counts what it is given. Each write first calls `disk.before`, which can throw. */
+const watched = (disk = {}) => {
+  Object.assign(disk, { journal: "", bytes: 0, appends: 0, snapshots: 0, ...disk })
+  const writing =
+    (kind, change) =>
+    async (content = "") => {
+      disk.before?.(kind)
+      disk.bytes += content.length
+      change(content)
+    }
+  const journal = {
+    name: "journal",
+    read: async () => disk.journal,
+    start: writing("start", (text) => (disk.journal = text)),
+    append: writing("append", (text) =>
+      Object.assign(disk, { journal: disk.journal + text, appends: disk.appends + 1 }),
+    ),
+    remove: writing("remove", () => (disk.journal = "")),
+  }
+  const write = writing("write", (state) => Object.assign(disk, { state, snapshots: disk.snapshots + 1 }))
+  return {
+    disk,
+    store: makeStore({ open: async () => ({ name: "state", journal, write, read: async () => disk.state }) }, {}),
+  }
+}
+
+const fakeIntervals = () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] })
+  onTestFinished(() => void vi.useRealTimers())
+  return async () => {
+    vi.advanceTimersByTime(3000)
+    for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate)
+  }
+}
+
+test("writes and reads format 1", async () => {
+  const { store, disk } = watched()
+  const session = await open(store)
+  const journal = await run(session.begin(stateOf("imported")))
+  await create(journal, 'a["k"]')
+  const old = { address: named("imported"), deposed: "0000abcd" }
+  await run(
+    journal.record([
+      { address: old.address, object: undefined },
+      { ...old, object: thing("imported") },
+    ]),
+  )
+  await run(journal.intend({ action: "delete", ...old }))
+  await session.end()
+  expect(disk.journal.split("\n").slice(1)).toEqual(fixture().split("\n").slice(1))
+
+  for (const text of [fixture(), fixture().replaceAll("\n", "\r\n")]) {
+    const { state, warnings } = await read(local({ [JOURNAL]: text }).store)
+    expect(state.objects().map(({ address, deposed }) => [address.text, deposed])).toEqual([
+      ['terraform_data.a["k"]', undefined],
+      ["terraform_data.imported", "0000abcd"],
+    ])
+    expect(state.serial).toBe(3)
+    expect(warnings).toMatchObject([
+      { summary: "Interrupted delete of terraform_data.imported (deposed object 0000abcd)" },
+    ])
+  }
+})
+
+test("a torn last record is dropped, wherever it tears", async () => {
+  const lines = fixture().split("\n")
+  for (let length = 0; length < lines[3].length; length += 7) {
+    const { store } = watched({ journal: `${lines.slice(0, 3).join("\n")}\n${lines[3].slice(0, length)}` })
+    await abandon(store, ["next"])
+    const session = await read(store)
+    expect([namesIn(session.state), calls(session)]).toEqual([["imported", "next"], ['create terraform_data.a["k"]']])
+  }
+})
+
+test("a file ends at its first zero, where a power cut left a later part of the last commit", async () => {
+  const lines = fixture().split("\n")
+  const { store } = local({ [JOURNAL]: `${lines.slice(0, 3).join("\n")}\n${"\0".repeat(512)}\n${lines[4]}\n\0\0` })
+  expect(namesIn((await read(store)).state)).toEqual(["imported"])
+})
+
+test.for([
+  ["damage in the middle", () => fixture().replace('"k"', '"K"'), /^Corrupt state journal.*line 3/],
+  ["something else", () => "hello\n", /^Corrupt state journal.*line 1/],
+  [
+    "a newer format",
+    () => `${crc32('{"journal":2}').toString(16).padStart(8, "0")} {"journal":2}\n`,
+    /journal version 2/,
+  ],
+])("refuses %s, untouched", async ([, text, wanted]) => {
+  const { store, file } = local({ [JOURNAL]: text() })
+  expect(await failure(store.open("default", WRITE))).toMatch(wanted)
+  expect(fs.readFileSync(file(JOURNAL), "utf8")).toBe(text())
+})
+
+test("what planning moved is recovered together with what followed", async () => {
+  const { store } = local()
+  await save(store, stateOf("before", "kept"))
+  const session = await open(store)
+  const refreshed = stateOf("after", "kept")
+  await create(await run(session.begin(refreshed)), "new")
+  await session.end()
+  expect(namesIn((await read(store)).state)).toEqual(["after", "kept", "new"])
+  expect(namesIn(refreshed)).toEqual(["after", "kept"])
+})
+
+test("each recovery has a serial of its own, and interrupted calls last until a success", async () => {
+  const { store, file } = local()
+  await abandon(store, ["a"], ["lost"])
+  const first = (await read(store)).state
+  await abandon(store, ["lost"], ["other"])
+  const session = await open(store)
+  expect(session.state).toMatchObject({ lineage: first.lineage, serial: first.serial + 1 })
+  await run(session.save(session.state, { succeeded: false }))
+  await session.end()
+  expect(calls(await read(store)).sort()).toEqual(["create terraform_data.lost", "create terraform_data.other"])
+  await save(store, session.state)
+  expect(fs.existsSync(file(JOURNAL))).toBe(false)
+})
+
+test("an apply that changes nothing stores nothing", async () => {
+  const { store, disk } = watched()
+  await save(store, stateOf("a"))
+  const session = await open(store)
+  const journal = await run(session.begin(stateOf("a")))
+  await create(journal, "a")
+  await run(session.save(journal.state, { succeeded: true }))
+  expect([disk.snapshots, disk.journal, journal.state.serial]).toEqual([1, "", 1])
+})
+
+test("another tool's change is reported, and nothing is overwritten", async () => {
+  const { store, file } = local()
+  await save(store, stateOf("a"))
+  const before = fs.readFileSync(file("terraform.tfstate"))
+  await abandon(store, ["ours"])
+  const theirs = formatState(Object.assign(stateOf("a", "theirs"), { serial: 2 }))
+  fs.writeFileSync(file("terraform.tfstate"), theirs)
+  expect(await failure(store.open("default", WRITE))).toMatch(/^State changed by another tool.*terraform_data\.ours/s)
+  const reader = await read(store)
+  expect(namesIn(reader.state)).toEqual(["a", "theirs"])
+  expect(reader.warnings).toMatchObject([{ severity: "warning", summary: "State changed by another tool" }])
+  expect(fs.readFileSync(file("terraform.tfstate"), "utf8")).toBe(theirs)
+  fs.writeFileSync(file("terraform.tfstate"), before)
+  expect(namesIn((await read(store)).state)).toEqual(["a", "ours"])
+})
+
+test("another tool may carry on from a snapshot that holds every result", async () => {
+  const tick = fakeIntervals()
+  const { store, disk } = watched()
+  const session = await open(store)
+  const journal = await run(session.begin(session.state))
+  await create(journal, "a")
+  await tick()
+  expect(namesIn(parseState(disk.state.toString(), "test").value)).toEqual(["a"])
+  await run(journal.intend(creation("b")))
+  await session.end()
+  disk.state = Buffer.from(formatState(stateOf("theirs")))
+  const next = await open(store)
+  expect([namesIn(next.state), calls(next)]).toEqual([["theirs"], ["create terraform_data.b"]])
+})
+
+test("whichever write is the last to arrive, every durable result is recovered", async () => {
+  const tick = fakeIntervals()
+  for (let allowed = 0, finished = false; !finished; allowed++) {
+    const { store, disk } = watched()
+    await abandon(store, ["a"], ["lost"])
+    let left = allowed
+    disk.before = () => {
+      if (left-- <= 0) throw new Error("ENOSPC: no space left on device")
+    }
+    const durable = ["a"]
+    const session = await open(store)
+    const journal = await run(session.begin(session.state)).catch(() => undefined)
+    for (const name of journal ? ["b", "c", "d"] : []) {
+      if (!(await create(journal, name))) durable.push(name)
+      if (name === "b") await tick()
+    }
+    await run(Effect.result(session.save(journal?.state ?? session.state, { succeeded: false })))
+    finished = left >= 0
+    const recovered = await read(store)
+    expect(namesIn(recovered.state)).toEqual(durable)
+    expect(recovered.warnings.map(({ address }) => address)).toContain("terraform_data.lost")
+    expect(recovered.warnings).toHaveLength(recovered.interrupted.length)
+  }
+})
+
+test.for(["append", "write"])(
+  "after a failed %s nothing new starts, and results still reach the state",
+  async (kind) => {
+    const tick = fakeIntervals()
+    const { store, disk } = watched()
+    const session = await open(store)
+    const journal = await run(session.begin(session.state))
+    await run(journal.intend(creation("slow")))
+    disk.before = (what) => {
+      if (what === kind) throw new Error("ENOSPC: no space left on device")
+    }
+    await create(journal, "a")
+    await tick()
+    expect((await run(journal.intend(creation("b")))).detail).toMatch(/no space left.*No further change/)
+    await run(journal.record([{ address: named("slow"), object: thing("slow") }], creation("slow")))
+    disk.before = undefined
+    await run(session.save(journal.state, { succeeded: false }))
+    expect(namesIn((await read(store)).state)).toContain("slow")
+    expect(disk.journal).toBe("")
+  },
+)
+
+test("calls share commits, and the bytes written grow linearly", async () => {
+  const tick = fakeIntervals()
+  const apply = async (count) => {
+    const { store, disk } = watched()
+    const session = await open(store)
+    const journal = await run(session.begin(session.state))
+    for (let done = 0; done < count; done += 10) {
+      await Promise.all(Array.from({ length: 10 }, (_, i) => create(journal, `a[${done + i}]`)))
+      if (done % 500 === 0) await tick()
+    }
+    await run(session.save(journal.state, { succeeded: true }))
+    return disk
+  }
+  const [small, large] = [await apply(1000), await apply(10_000)]
+  expect(small.appends).toBeLessThan(220)
+  expect(large.snapshots).toBeGreaterThan(3)
+  expect(large.bytes / small.bytes).toBeLessThan(20)
+})

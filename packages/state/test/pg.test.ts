@@ -1,0 +1,72 @@
+import { peers, requires, scratchFolder, startPostgres } from "@planwright/tooling"
+import pg from "pg"
+import { afterAll, beforeAll, describe, expect, test } from "vitest"
+import { connectionConfig } from "../src/backends/pg/connection.ts"
+import { backendContract } from "./contract.ts"
+import { engineOn } from "./engines.ts"
+import { configure, create, failure, namesIn, open, read, run, save, stateOf } from "./support.ts"
+
+test.for([
+  ["postgres://me:p%40ss@db:6543/infra?sslmode=disable", { host: "db", port: 6543, password: "p@ss", ssl: false }],
+  [
+    "host=db password='a \\'b' dbname = infra",
+    { database: "infra", password: "a 'b", ssl: { rejectUnauthorized: false } },
+  ],
+  ["postgresql://[::1]/infra?sslmode=verify-full", { host: "::1", user: "env", ssl: { rejectUnauthorized: true } }],
+  ["postgres:///infra?host=/run/postgresql", { host: "/run/postgresql", ssl: false }],
+])("conn_str %s", ([text, wanted]) => {
+  expect(connectionConfig(text, { env: { PGUSER: "env" }, rootDir: "/" })).toMatchObject(wanted)
+})
+
+describe.runIf(requires("PostgreSQL", peers.program("postgres")))("on a server", () => {
+  let server
+  let schemas = 0
+  beforeAll(async () => void (server = await startPostgres()))
+  afterAll(() => server?.stop())
+  const fresh = () => ({ conn_str: server.url, schema_name: `Team ${schemas++}` })
+  const sql = async (text) => {
+    const client = new pg.Client(server.url)
+    await client.connect()
+    return (await client.query(text).finally(() => client.end())).rows
+  }
+
+  backendContract("pg", fresh, { recoversElsewhere: true })
+
+  test.for(["tofu", "terraform"])("%s is excluded from a workspace that has no row yet", async (program, { skip }) => {
+    skip(!requires(program, peers.program(program)))
+    const config = fresh()
+    const [engine, store] = [await engineOn(program, "pg", config), await run(configure("pg", config, scratchFolder()))]
+    await sql(`DELETE FROM "${config.schema_name}".states`)
+    const session = await open(store)
+    expect((await engine.start(["plan"]).result).output).toMatch(/already locked/i)
+    await save(await run(configure("pg", fresh(), scratchFolder())), stateOf("elsewhere"))
+    await run(session.save(stateOf("a"), { succeeded: true }))
+    expect((await engine.start(["plan"]).result).output).toMatch(/already locked/i)
+    await session.end()
+    await engine.succeed(["plan"])
+  })
+
+  test("a lost connection stops the work, and nothing durable is lost", async () => {
+    const [config, rootDir] = [fresh(), scratchFolder()]
+    const store = await run(configure("pg", config, rootDir))
+    const session = await open(store)
+    const journal = await run(session.begin(session.state))
+    await create(journal, "a")
+    await sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'planwright'")
+    expect(await create(journal, "b")).toMatchObject({ summary: "Failed to write the state journal" })
+    expect(await failure(session.save(journal.state, { succeeded: false }))).toContain(`${rootDir}/errored.tfstate`)
+    await session.end()
+    expect(namesIn((await read(store)).state)).toEqual(["a"])
+    await save(store, stateOf("a"))
+    expect(await sql(`SELECT * FROM "${config.schema_name}".states_journal`)).toEqual([])
+  })
+
+  test("where tables may not be made, it says which one is needed", async () => {
+    const store = await run(
+      configure("pg", { ...fresh(), skip_table_creation: true, skip_index_creation: true }, scratchFolder()),
+    )
+    const session = await open(store)
+    expect(await failure(session.begin(session.state))).toMatch(/needs this table: CREATE TABLE .*"states_journal"/)
+    await session.end()
+  })
+})
