@@ -1,0 +1,1 @@
+export { type ProvisionerCall, type ProvisionerContext, runProvisioner } from "./provision.ts"
