@@ -52,7 +52,8 @@ const schema = model.schemaFromJson(json)
 const { block } = schema.resource("managed", "thing")
 
 const _ = new model.Unknown()
-const thing = (given) => model.fromPlain(given && { ...model.toPlain(model.emptyValue(block)), ...given }, block.type)
+const thing = (given) =>
+  model.fromPlain(given && Object.assign({}, model.toPlain(model.emptyValue(block)), given), block.type)
 const step = (text, uid = null) => ({ text, uid, pin: null })
 const rule = (port, note = null) => ({ port, note })
 const member = (role, uid = null) => ({ role, uid })

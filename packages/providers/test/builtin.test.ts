@@ -7,11 +7,13 @@ import { builtinFactory } from "../src/index.ts"
 import { managed, ok, open, run, valueOf } from "./support.ts"
 
 const readRemoteState = (type, config, workspace) =>
-  Effect.succeed(checked(workspace === "default" ? fromPlain({ type, ...toPlain(config) }).value : undefined))
+  Effect.succeed(
+    checked(workspace === "default" ? fromPlain(Object.assign({ type }, toPlain(config))).value : undefined),
+  )
 
 const type = "terraform_data"
-const start = async () => {
-  const opened = await open(builtinFactory({ readRemoteState }))
+const start = async (usesStore = false) => {
+  const opened = await open(builtinFactory({ readRemoteState, usesStore: () => usesStore }))
   return { ...opened, ...(await managed(opened, type)) }
 }
 
@@ -40,7 +42,7 @@ test.for([
   [{ input: "a", version: 1 }, { input: "b", version: 1, replace: true }, ["a", null], false],
   [{ input: "a", version: 1 }, { input: "b", version: 2, replace: true }, ["b", null], true],
 ])("a store block goes from %j to %j", async ([before, after, outputs, replaced]) => {
-  const { plan, apply, block, configOf } = await start()
+  const { plan, apply, block, configOf } = await start(true)
   const prior = await apply(store(before))
   const planned = await plan(store(after), prior)
   expect(invalidPlanPaths(block, prior.value, configOf(store(after)), planned.value)).toEqual([])
@@ -55,9 +57,11 @@ test("terraform_data is stored, imported, and moved from null_resource without a
   const { value } = await apply({ input: { a: [1] } })
   const stored = { version: 0, attributes: valueToJson(value, block.type) }
   expect(identical(await ok(provider.upgradeState(type, stored)), value)).toBe(true)
-  expect(toPlain((await ok(provider.import({ type, id: "x" }))).objects[0].value)).toMatchObject({
+  expect(toPlain((await ok(provider.import({ type, id: "x" }))).objects[0].value)).toEqual({
     id: "x",
     input: null,
+    output: null,
+    triggers_replace: null,
   })
   const source = { version: 0, attributes: '{"id":"7","triggers":{"a":"1"}}' }
   const move = (sourceType) =>

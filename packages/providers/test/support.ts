@@ -22,7 +22,7 @@ export const ok = async (answer) => {
 }
 
 export const valueOf = (block, attributes) => {
-  const value = fromPlain({ ...toPlain(emptyValue(block)), ...attributes }, block.type)
+  const value = fromPlain(Object.assign({}, toPlain(emptyValue(block)), attributes), block.type)
   if (value instanceof Mismatch) throw new Error(value.message)
   return value
 }
@@ -57,7 +57,7 @@ export const open = async (factory) => {
   const options = { factory: () => Effect.succeed(checked(factory)), emit: (event) => events.push(event) }
   const pool = await run(Scope.provide(makePool(options), scope))
   const schema = () => ok(pool.schema(source))
-  const tryConfigure = async (attributes = {}, alias = undefined) =>
+  const tryConfigure = async (attributes = {}, alias?) =>
     run(
       pool.configured(providerAddress("", source, alias), valueOf((await schema()).provider, attributes), {
         deferralAllowed: false,

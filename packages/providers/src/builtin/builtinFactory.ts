@@ -2,14 +2,23 @@ import { terraformFunctions } from "@planwright/functions"
 import { CallFailure, callFunction, checked, error } from "@planwright/hcl"
 import type { Diagnostic, StrictFunction } from "@planwright/hcl"
 import { staticSchema } from "@planwright/model"
-import type { Answer, FunctionSignature, Provider, Verdict } from "@planwright/model"
+import type { Answer, FunctionSignature, Provider, ResourceSchema, Verdict } from "@planwright/model"
 import { attribute, dynamicType, Mismatch, parseJson, stringValue, valueFromJson } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { ProviderFactory } from "../factory.ts"
 import { readRemote, remoteStateSchema, validateRemoteState } from "./remoteState.ts"
 import type { RemoteStateReader } from "./remoteState.ts"
-import { applyData, dataSchema, importData, moveToData, planData, upgradeData } from "./terraformData.ts"
+import {
+  applyData,
+  dataSchema,
+  dataSchemaWithStore,
+  identitySchema,
+  importData,
+  moveToData,
+  planData,
+  upgradeData,
+} from "./terraformData.ts"
 
 const functions = terraformFunctions as ReadonlyMap<string, StrictFunction>
 
@@ -26,15 +35,15 @@ const lacking = (kind: string): Diagnostic => error("Unknown type", `The built-i
 
 const readIdentity = (json: string): Answer<Value> => {
   const parsed = parseJson(json)
-  const identity = parsed instanceof Mismatch ? parsed : valueFromJson(parsed, dataSchema.identity!.block.type)
+  const identity = parsed instanceof Mismatch ? parsed : valueFromJson(parsed, identitySchema.block.type)
   return identity instanceof Mismatch ? refusal("Invalid identity in state", identity.message) : answer(identity)
 }
 
-const builtinProvider = (readRemoteState: RemoteStateReader): Provider => ({
+const builtinProvider = (readRemoteState: RemoteStateReader, current: () => ResourceSchema): Provider => ({
   validateProvider: () => accepted,
   configure: () => accepted,
   validate: (mode, _type, config) => (mode === "data" ? Effect.succeed(validateRemoteState(config)) : accepted),
-  upgradeState: (_type, stored) => Effect.succeed(upgradeData(stored)),
+  upgradeState: (_type, stored) => Effect.succeed(upgradeData(current().block, stored)),
   upgradeIdentity: (_type, _version, json) => readIdentity(json),
   read: ({ prior }) => answer(prior),
   plan: ({ prior, proposed, config }) => answer(planData(prior.value, proposed, config)),
@@ -42,11 +51,11 @@ const builtinProvider = (readRemoteState: RemoteStateReader): Provider => ({
   import({ type, id, identity }) {
     const given = id ? stringValue(id) : identity && attribute(identity, "id")
     return given?.kind === "string"
-      ? answer({ objects: [{ type, value: importData(given) }] })
+      ? answer({ objects: [{ type, value: importData(current().block, given) }] })
       : refusal("Nothing to import", "A terraform_data is imported by its id, and none is given.")
   },
   move(request) {
-    const { value, diagnostics } = moveToData(request)
+    const { value, diagnostics } = moveToData(current().block, request)
     return Effect.succeed(checked(value && { value }, diagnostics))
   },
   readData: ({ config }) => readRemote(readRemoteState, config),
@@ -69,13 +78,23 @@ const builtinProvider = (readRemoteState: RemoteStateReader): Provider => ({
   stop: Effect.void,
 })
 
+export interface BuiltinOptions {
+  readonly readRemoteState: RemoteStateReader
+  /**
+   * Whether the configuration in hand gives any terraform_data a `store` block. Only then does the type have one:
+   * otherwise every object would show a null attribute that OpenTofu and earlier Terraforms lack.
+   */
+  readonly usesStore?: (() => boolean) | undefined
+}
+
 /** `terraform.io/builtin/terraform`: terraform_data, terraform_remote_state and the `provider::terraform` functions. */
-export const builtinFactory = (options: { readonly readRemoteState: RemoteStateReader }): ProviderFactory => {
+export const builtinFactory = ({ readRemoteState, usesStore }: BuiltinOptions): ProviderFactory => {
+  const current = (): ResourceSchema => (usesStore?.() ? dataSchemaWithStore : dataSchema)
   const schema = staticSchema({
-    managed: new Map([["terraform_data", dataSchema]]),
+    managed: { keys: () => ["terraform_data"], get: (type) => (type === "terraform_data" ? current() : undefined) },
     data: new Map([["terraform_remote_state", remoteStateSchema]]),
     functions: new Map(Array.from(functions, ([name, definition]) => [name, signatureOf(definition)])),
   })
-  const running = { provider: builtinProvider(options.readRemoteState), schema, isAlive: () => true }
+  const running = { provider: builtinProvider(readRemoteState, current), schema, isAlive: () => true }
   return { version: undefined, inProcess: true, knownSchema: () => schema, start: Effect.succeed(checked(running)) }
 }

@@ -1,7 +1,15 @@
 import { checked, error } from "@planwright/hcl"
 import type { Checked } from "@planwright/hcl"
 import { blockSchema, emptyValue } from "@planwright/model"
-import type { MoveRequest, PlannedObject, RawObject, ResourceSchema } from "@planwright/model"
+import type {
+  AttributeSchema,
+  BlockSchema,
+  IdentitySchema,
+  MoveRequest,
+  PlannedObject,
+  RawObject,
+  ResourceSchema,
+} from "@planwright/model"
 import {
   attribute,
   boolType,
@@ -33,21 +41,24 @@ const storeBlock = blockSchema([
   ["version", argument],
 ])
 
-export const dataSchema: ResourceSchema = {
+export const identitySchema: IdentitySchema = {
   version: 0,
-  block: blockSchema(
-    [
-      ["id", { type: stringType, computed: true }],
-      ["input", argument],
-      ["output", result],
-      ["triggers_replace", argument],
-    ],
-    [["store", { nesting: "single", block: storeBlock }]],
-  ),
-  identity: {
-    version: 0,
-    block: blockSchema([["id", { type: stringType, required: true, description: "The id of the object." }]]),
-  },
+  block: blockSchema([["id", { type: stringType, required: true, description: "The id of the object." }]]),
+}
+
+const attributes = new Map<string, AttributeSchema>([
+  ["id", { type: stringType, computed: true }],
+  ["input", argument],
+  ["output", result],
+  ["triggers_replace", argument],
+])
+
+export const dataSchema: ResourceSchema = { version: 0, block: blockSchema(attributes), identity: identitySchema }
+
+/** As in Terraform 1.16. The schema version is the same, and each form reads the other's objects. */
+export const dataSchemaWithStore: ResourceSchema = {
+  ...dataSchema,
+  block: blockSchema(attributes, [["store", { nesting: "single", block: storeBlock }]]),
 }
 
 const nothing = nullValue(dynamicType)
@@ -55,9 +66,10 @@ const unknownId = unknownValue(stringType, { notNull: true })
 
 const get = (object: Value, name: string): Value => attribute(object, name) ?? nothing
 
+/** Leaves out `store` where the schema in use lacks it. */
 const withAttributes = (object: Value, changes: Readonly<Record<string, Value>>): Value => {
   const entries = new Map(isMapping(object) ? object.value : [])
-  for (const name in changes) entries.set(name, changes[name]!)
+  for (const name in changes) if (entries.has(name)) entries.set(name, changes[name]!)
   return objectValue(entries)
 }
 
@@ -120,16 +132,16 @@ export const applyData = (planned: Value, config: Value): Value => {
   })
 }
 
-export const importData = (id: Value): Value => withAttributes(emptyValue(dataSchema.block), { id })
+export const importData = (block: BlockSchema, id: Value): Value => withAttributes(emptyValue(block), { id })
 
 /** Attributes that the state lacks are null, and those that it has beyond these are dropped. */
 const readStored = (
-  { attributes }: RawObject,
+  { attributes: text }: RawObject,
   wanted: ReadonlyMap<string, Type>,
 ): Checked<Record<string, Value> | undefined> => {
   const unreadable = (why: string): Checked<undefined> =>
     checked(undefined, [error("Invalid object in state", `It cannot be read as a terraform_data: ${why}.`)])
-  const json = typeof attributes === "string" ? parseJson(attributes) : undefined
+  const json = typeof text === "string" ? parseJson(text) : undefined
   if (!(json instanceof Map)) return unreadable("its attributes are not a JSON object")
   const values: Record<string, Value> = {}
   for (const [name, type] of wanted) {
@@ -140,12 +152,15 @@ const readStored = (
   return checked(values)
 }
 
-export const upgradeData = (stored: RawObject): Checked<Value | undefined> => {
-  const { value, diagnostics } = readStored(stored, dataSchema.block.type.attributes)
+export const upgradeData = (block: BlockSchema, stored: RawObject): Checked<Value | undefined> => {
+  const { value, diagnostics } = readStored(stored, block.type.attributes)
   return checked(value && objectValue(Object.entries(value)), diagnostics)
 }
 
-export const moveToData = ({ sourceProvider, sourceType, source }: MoveRequest): Checked<Value | undefined> => {
+export const moveToData = (
+  block: BlockSchema,
+  { sourceProvider, sourceType, source }: MoveRequest,
+): Checked<Value | undefined> => {
   if (sourceType !== "null_resource" || !sourceProvider.endsWith("/hashicorp/null")) {
     const detail = `Only a null_resource of hashicorp/null can become a terraform_data, not a ${sourceType} of ${sourceProvider}.`
     return checked(undefined, [error("Unsupported move", detail)])
@@ -156,5 +171,5 @@ export const moveToData = ({ sourceProvider, sourceType, source }: MoveRequest):
   const triggers = value["triggers"]!
   // An object is what the same braces give in `triggers_replace`, so the move alone replaces nothing.
   const triggersReplace = isMapping(triggers) ? objectValue(triggers.value) : nothing
-  return checked(withAttributes(importData(value["id"]!), { triggers_replace: triggersReplace }))
+  return checked(withAttributes(importData(block, value["id"]!), { triggers_replace: triggersReplace }))
 }
