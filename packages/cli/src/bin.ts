@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+import { internalError, main } from "./main.ts"
+import { standardStreams } from "./process/streams.ts"
+
+const { stdout, stderr, finish } = standardStreams()
+const interruption = new AbortController()
+
+const exit = (status: number): never => process.exit(finish() ? status : 1)
+
+const interrupt = (): void => {
+  if (interruption.signal.aborted) {
+    stderr.write("\nTwo interrupts received. Exiting at once: the next plan names any call that was in flight.\n")
+    exit(1)
+  }
+  stderr.write("\nInterrupt received. Stopping once the work in progress is saved. Interrupt again to exit at once.\n")
+  interruption.abort()
+}
+
+process.on("SIGINT", interrupt).on("SIGTERM", interrupt)
+process.on("uncaughtException", (cause) => {
+  stderr.write(internalError(cause))
+  exit(1)
+})
+process.on("beforeExit", () => {
+  stderr.write(internalError(new Error("The command is waiting for something that can never happen.")))
+  exit(1)
+})
+
+void main(process.argv.slice(2), {
+  program: process.argv[1] ?? "planwright",
+  cwd: process.cwd(),
+  env: { ...process.env },
+  stdin: () => process.stdin,
+  stdout,
+  stderr,
+  signal: interruption.signal,
+}).then(exit)

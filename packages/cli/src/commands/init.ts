@@ -1,0 +1,111 @@
+import { resolve } from "node:path"
+import { loadRoot, loadTree, neededProviders } from "@planwright/engine/internal"
+import type { Root, Run, Step } from "@planwright/engine/internal"
+import type { Config } from "@planwright/eval"
+import { installingResolver, installProviders, LOCK_FILE } from "@planwright/install"
+import type { State } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import { defineCommand } from "../command.ts"
+import type { Context } from "../command.ts"
+import { choice, repeated, text, toggle, unsupported } from "../flags/flag.ts"
+import { inputFlags, lockFlags, messageFlags, variableFlags } from "../flags/shared.ts"
+import { Refusal } from "../refusal.ts"
+import { announce, installationProgress } from "../view/installation.ts"
+import { withEngine } from "../withEngine.ts"
+import { backendFlags, initBackend } from "./initBackend.ts"
+
+const flags = {
+  upgrade: toggle("Take the newest modules and providers that the constraints allow."),
+  get: toggle("Install no modules.", true),
+  lockfile: choice(["readonly"], "Fail instead of changing the dependency lock file."),
+  "plugin-dir": repeated("DIR", "Look for providers only in this folder."),
+  "from-module": unsupported("Copy the module into the folder first."),
+  "test-directory": text("DIR", undefined),
+  ...inputFlags,
+  ...backendFlags,
+  ...variableFlags,
+  ...lockFlags,
+  ...messageFlags,
+}
+
+const installModules = ({ view }: Context, run: Run, root: Root, upgrade: boolean, state?: State): Step<Config> => {
+  const options = { ...run.folder, cliConfig: run.providers.cliConfig, upgrade, onProgress: installationProgress(view) }
+  return loadTree(run, root, state, installingResolver(options))
+}
+
+const initProviders = (context: Context<typeof flags>, run: Run, tree: Config, state: State | undefined): Step<void> =>
+  Effect.gen(function* () {
+    const { flags, view, dir } = context
+    const { providers } = run
+    announce(view, "initializing_provider_plugin_message", "Initializing provider plugins...")
+    const requirements = neededProviders(tree, state)
+    const installed = yield* installProviders({
+      ...run.folder,
+      requirements,
+      cliConfig: providers.cliConfig,
+      lock: providers.lock,
+      upgrade: flags.upgrade,
+      readonly: flags.lockfile === "readonly",
+      pluginDirs: flags["plugin-dir"].filter(Boolean).map((path) => resolve(dir, path)),
+      unmanaged: [...requirements.keys()].filter((source) => providers.isUnmanaged(source)),
+      onProgress: installationProgress(view),
+    })
+    const { change } = yield* run.report.require(installed)
+    if (change === "none") return
+    const advice = `The lock file ${LOCK_FILE} was ${change}. Commit it to keep these versions.`
+    announce(view, change === "created" ? "lock_info" : "dependencies_lock_changes_info", advice, String)
+  })
+
+export const init = defineCommand({
+  about: "It is safe to run again at any time, and a folder that tofu or terraform prepared needs no second init.",
+  flags,
+  run: (context) => {
+    const { flags, view } = context
+    if (flags.reconfigure && (flags["migrate-state"] || flags["force-copy"])) {
+      throw new Refusal(
+        "Incompatible options",
+        "-reconfigure leaves the state behind, while -migrate-state and -force-copy copy it.",
+      )
+    }
+    if (flags.upgrade && flags.lockfile) {
+      throw new Refusal("Incompatible options", "-upgrade changes the lock file, which -lockfile=readonly forbids.")
+    }
+    return withEngine(context, (run) =>
+      Effect.gen(function* () {
+        const root = yield* loadRoot(run)
+        if (root.module.files.length === 0) {
+          return announce(view, "output_init_empty_message", `${view.product} initialized in an empty directory!`)
+        }
+        const state = yield* initBackend(context, run, root)
+        if (flags.get && root.module.calls.size > 0)
+          announce(view, "initializing_modules_message", "Initializing modules...")
+        const tree = yield* flags.get
+          ? installModules(context, run, root, flags.upgrade, state)
+          : loadTree(run, root, state)
+        yield* initProviders(context, run, tree, state)
+        view.diagnostics(run.report.drain())
+        // Wrappers look for this line.
+        announce(
+          view,
+          "output_init_success_message",
+          `${view.product} has been successfully initialized!`,
+          view.palette.green,
+        )
+      }),
+    )
+  },
+})
+
+export const get = defineCommand({
+  about: '"init" does this too.',
+  flags: {
+    update: toggle("Take the newest versions that the constraints allow."),
+    "test-directory": text("DIR", undefined),
+    ...variableFlags,
+    ...messageFlags,
+  },
+  run: (context) =>
+    withEngine(context, (run) =>
+      Effect.flatMap(loadRoot(run), (root) => Effect.asVoid(installModules(context, run, root, context.flags.update))),
+    ),
+})

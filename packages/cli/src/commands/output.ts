@@ -1,0 +1,49 @@
+import { didYouMean, warning } from "@planwright/hcl"
+import { outputJson, outputRaw, outputsJson, outputsText, outputText } from "@planwright/render"
+import * as Effect from "effect/Effect"
+import { defineCommand } from "../command.ts"
+import { toggle } from "../flags/flag.ts"
+import { sensitiveFlags, stateFlags, variableFlags } from "../flags/shared.ts"
+import { Refusal } from "../refusal.ts"
+import { revealOutputs } from "../view/reveal.ts"
+import { currentState, withEngine } from "../withEngine.ts"
+
+export const output = defineCommand({
+  usage: "[NAME]",
+  operands: [0, 1],
+  about: "A sensitive output is shown when it is asked for by name, and with -json.",
+  flags: {
+    json: toggle("Print JSON."),
+    raw: toggle("Print one string, number or boolean exactly, without quotes or a line feed."),
+    ...stateFlags,
+    ...variableFlags,
+    ...sensitiveFlags,
+  },
+  printsData: () => true,
+  run: (context) => {
+    const { flags, view } = context
+    const [name] = context.operands
+    if (flags.raw && flags.json) throw new Refusal("Invalid output format", "Choose -raw or -json, not both.")
+    if (flags.raw && name === undefined) throw new Refusal("Output name required", "-raw prints one output. Name it.")
+    return withEngine(context, (run) =>
+      Effect.gen(function* () {
+        const { outputs } = (yield* currentState(run)).state
+        if (outputs.size === 0 && !flags.json) {
+          const detail = "The state holds none. An output is stored by the first apply after it is declared."
+          return run.report.add([warning("No outputs found", detail)])
+        }
+        if (name === undefined) {
+          if (flags.json) return view.text(outputsJson(outputs))
+          return view.text(outputsText(flags["show-sensitive"] ? revealOutputs(outputs) : outputs))
+        }
+        const value = outputs.get(name)
+        if (!value) {
+          const detail = `The state holds no such output.${didYouMean(name, outputs.keys())} One that is new is stored by the next apply.`
+          return yield* run.report.refuse(`Output ${JSON.stringify(name)} not found`, detail)
+        }
+        if (flags.raw) view.text(yield* run.report.require(outputRaw(name, value)))
+        else view.text(flags.json ? outputJson(value) : outputText(value))
+      }),
+    )
+  },
+})

@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs"
+import { resolve } from "node:path"
+import { ProjectError } from "@planwright/engine"
+import type { Plan } from "@planwright/engine"
+import { horizontalRule, printable, wrap } from "@planwright/render"
+import { defineCommand } from "../command.ts"
+import type { Context } from "../command.ts"
+import { writePrivate } from "../files.ts"
+import { text, toggle } from "../flags/flag.ts"
+import * as shared from "../flags/shared.ts"
+import { Refusal } from "../refusal.ts"
+import { showDiagnostics, showPlan } from "../view/results.ts"
+import { withProject } from "../withProject.ts"
+import { planOptions } from "./planOptions.ts"
+
+const flags = {
+  ...shared.modeFlags,
+  ...shared.planningFlags,
+  ...shared.variableFlags,
+  out: text("FILE", 'Save the plan, for "apply FILE". The file holds sensitive values.'),
+  "detailed-exitcode": toggle("Exit with 2, not 0, when there is something to apply."),
+  "generate-config-out": text("FILE", "Write a resource block to this new file for each import block that lacks one."),
+  ...shared.inputFlags,
+  ...shared.parallelismFlags,
+  ...shared.writingFlags,
+  ...shared.messageFlags,
+  ...shared.sensitiveFlags,
+}
+
+const GENERATED_HEADING = "# __generated__ by Planwright\n# Review these blocks, then move them to where they belong.\n"
+
+/** A plan with errors is written too, because reading it is how they are mended. */
+const writeFiles = (context: Context<typeof flags>, plan: Plan): void => {
+  const { out, "generate-config-out": generated } = context.flags
+  if (out) writePrivate(context, out, plan.toBytes())
+  if (!generated) return
+  const blocks = plan.changes.flatMap(({ generatedConfig }) => generatedConfig?.trimEnd() ?? [])
+  if (blocks.length > 0) writePrivate(context, generated, `${GENERATED_HEADING}\n${blocks.join("\n\n")}\n`)
+}
+
+const advise = ({ view, flags: { out } }: Context<typeof flags>): void => {
+  const advice = out
+    ? `Saved the plan to: ${out}\n\nTo perform exactly these actions, run:\n    planwright apply ${JSON.stringify(out)}`
+    : "Note: This plan was not saved, so an apply will plan again and may differ. Save one with -out."
+  view.text(`${horizontalRule(view)}\n${wrap(printable(advice), view.width)}\n`)
+}
+
+export const plan = defineCommand({
+  about: "It changes nothing, not even the state.",
+  flags,
+  run: (context) => {
+    const generated = context.flags["generate-config-out"]
+    if (generated && existsSync(resolve(context.dir, generated))) {
+      throw new Refusal(
+        "Target generated file already exists",
+        `-generate-config-out writes only a new file, and ${generated} exists.`,
+      )
+    }
+    const options = { ...planOptions(context), generateConfig: generated !== undefined }
+    return withProject(context, async (project) => {
+      const made = await project.plan(options).catch((cause: unknown) => {
+        if (cause instanceof ProjectError && cause.plan) writeFiles(context, cause.plan)
+        throw cause
+      })
+      writeFiles(context, made)
+      showPlan(context, made)
+      showDiagnostics(context, made.warnings)
+      if (made.applyable && context.view.wantsAdvice) advise(context)
+      return made.applyable && context.flags["detailed-exitcode"] ? 2 : 0
+    })
+  },
+})

@@ -1,0 +1,40 @@
+// Prints what the public API answers with. Only the printing looks behind it, for the exact types and source text.
+import type { ApplyResult, Diagnostic, Plan } from "@planwright/engine"
+import { planContents, resultContents, sourceDiagnostic } from "@planwright/engine/internal"
+import { outputsMessage, outputsText, planMessages, planText, summaryLine, summaryMessage } from "@planwright/render"
+import type { Context } from "../command.ts"
+import { revealOutputs, revealPlan } from "./reveal.ts"
+
+export const showDiagnostics = ({ view }: Context, diagnostics: ReadonlyArray<Diagnostic>): void =>
+  view.diagnostics(diagnostics.map(sourceDiagnostic))
+
+export const showPlannedChanges = ({ view }: Context, plan: Plan): void => {
+  if (view.wantsMessages) for (const message of planMessages(planContents(plan).saved.plan)) view.message(message)
+}
+
+export const showPlan = (context: Context, plan: Plan): void => {
+  const { view, flags } = context
+  const contents = planContents(plan).saved.plan
+  const { color, width, product } = view
+  view.texts(planText(flags["show-sensitive"] ? revealPlan(contents) : contents, { color, width, product }))
+  showPlannedChanges(context, plan)
+}
+
+export const workspaceOf = (plan: Plan): string => planContents(plan).saved.workspace
+
+export const showSummary = ({ view }: Context, result: ApplyResult, operation: "apply" | "destroy"): void => {
+  const summary = { ...resultContents(result).tally, operation }
+  view.text(`\n${summaryLine(summary, view)}\n`)
+  view.message(summaryMessage(summary))
+}
+
+export const showOutputs = ({ view, flags }: Context, result: ApplyResult): void => {
+  const { outputs } = resultContents(result)
+  const { bold, green } = view.palette
+  if (outputs.size > 0 && !view.json) {
+    view.text(
+      `\n${bold(green("Outputs:"))}\n\n${outputsText(flags["show-sensitive"] ? revealOutputs(outputs) : outputs)}`,
+    )
+  }
+  if (view.wantsMessages) view.message(outputsMessage(outputs))
+}

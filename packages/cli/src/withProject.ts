@@ -1,0 +1,32 @@
+import { openProject, ProjectError } from "@planwright/engine"
+import type { Project } from "@planwright/engine"
+import type { Context } from "./command.ts"
+import { projectOptions } from "./projectOptions.ts"
+import { tracer } from "./trace.ts"
+import { Progress } from "./view/progress.ts"
+import { showDiagnostics, showPlan } from "./view/results.ts"
+
+/** Runs a command on the public API, printing its progress and any failure. */
+export const withProject = async (
+  context: Context,
+  use: (project: Project, progress: Progress) => Promise<number>,
+): Promise<number> => {
+  const options = projectOptions(context)
+  const progress = new Progress(context.view)
+  const trace = tracer(options)
+  let project: Project | undefined
+  try {
+    project = await openProject(options)
+    project.events.subscribe((event) => progress.show(event))
+    if (trace) project.events.subscribe(trace)
+    return await use(project, progress)
+  } catch (cause) {
+    if (!(cause instanceof ProjectError)) throw cause
+    if (cause.plan) showPlan(context, cause.plan)
+    showDiagnostics(context, cause.diagnostics)
+    return 1
+  } finally {
+    progress.stop()
+    await project?.close()
+  }
+}

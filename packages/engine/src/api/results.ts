@@ -1,0 +1,85 @@
+import type { DeferralReason, Plain } from "@planwright/model"
+import type { ChangeAction, ChangeReason, PlanMode } from "@planwright/plan"
+
+export type { ChangeAction, ChangeReason, DeferralReason, PlanMode }
+
+export interface Diagnostic {
+  readonly severity: "error" | "warning"
+  readonly summary: string
+  readonly detail: string
+  /** The object that it concerns. */
+  readonly address: string | undefined
+  /** The file is relative to the project's folder. Lines and columns count from 1. */
+  readonly place: { readonly file: string; readonly line: number; readonly column: number } | undefined
+}
+
+export interface ResourceChange {
+  readonly address: string
+  /** Set when the object has moved. */
+  readonly previousAddress: string | undefined
+  /** The key of an object that a replacement set aside. */
+  readonly deposed: string | undefined
+  readonly mode: "managed" | "data"
+  readonly type: string
+  /** The provider's source address. */
+  readonly provider: string
+  readonly action: ChangeAction
+  readonly reason: ChangeReason | undefined
+  readonly importing: boolean
+  /** Null where there is no object. */
+  readonly before: Plain
+  readonly after: Plain
+  readonly generatedConfig: string | undefined
+}
+
+export interface OutputChange {
+  readonly name: string
+  readonly action: "no-op" | "create" | "update" | "delete"
+  readonly before: Plain
+  readonly after: Plain
+}
+
+/** Numbers of objects, where a replacement both adds and removes one, and of actions invoked. */
+export interface Summary {
+  readonly add: number
+  readonly change: number
+  readonly remove: number
+  readonly import: number
+  readonly invocations: number
+}
+
+export interface Plan {
+  readonly mode: PlanMode
+  /** Planning failed part of the way. Such a plan comes with a `ProjectError`, and cannot be applied. */
+  readonly errored: boolean
+  /** Nothing is deferred or left out by targeting. */
+  readonly complete: boolean
+  /** It has no errors, and applying it would change something. */
+  readonly applyable: boolean
+  /** In address order, unchanged objects included. */
+  readonly changes: ReadonlyArray<ResourceChange>
+  /** What has changed outside since the last apply. */
+  readonly drift: ReadonlyArray<ResourceChange>
+  readonly deferred: ReadonlyArray<{ readonly reason: DeferralReason; readonly change: ResourceChange }>
+  readonly outputs: ReadonlyArray<OutputChange>
+  readonly summary: Summary
+  readonly warnings: ReadonlyArray<Diagnostic>
+  /** As `plan` prints it. By default without colour, and 78 columns wide. */
+  toText(options?: { readonly color?: boolean | undefined; readonly width?: number | undefined }): string
+  /** What `show -json` prints, as `JSON.parse` reads it. It holds sensitive values. */
+  toJSON(): Record<string, unknown>
+  /** The contents of a plan file, for `loadPlan` or `planwright apply`. They hold sensitive values, unencrypted. */
+  toBytes(): Uint8Array
+}
+
+export type Outputs = Readonly<Record<string, Plain>>
+
+export interface ApplyResult {
+  /** False when `approve` said no. */
+  readonly approved: boolean
+  /** What was done, in all rounds. */
+  readonly summary: Summary
+  readonly outputs: Outputs
+  /** Apart from those of the plans. */
+  readonly warnings: ReadonlyArray<Diagnostic>
+}

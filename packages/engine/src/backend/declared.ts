@@ -1,0 +1,159 @@
+import { resolve } from "node:path"
+import { constantScope } from "@planwright/eval"
+import type { Config } from "@planwright/eval"
+import { decodeSource, didYouMean, error, evaluate, hasErrors, parseExpression, parseFile } from "@planwright/hcl"
+import type { Attribute, Range, Scope } from "@planwright/hcl"
+import { backendSchema, unsupportedBackend } from "@planwright/state"
+import { convert, deepMarks, identical, isMapping, isWhollyKnown, Mismatch, nullValue } from "@planwright/values"
+import { objectValue, stringValue } from "@planwright/values"
+import type { Type, Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import { constantContext } from "../configuration.ts"
+import type { Root } from "../configuration.ts"
+import type { Run } from "../engine.ts"
+import type { Step } from "../report.ts"
+import { backendHash } from "./hash.ts"
+import type { BackendRecord, BackendSettings } from "./record.ts"
+
+export interface DeclaredBackend extends BackendSettings {
+  readonly hash: number
+}
+
+/** The backend comes before the module tree, because the state helps to settle the providers' addresses. */
+const rootScope = (run: Run, root: Root): Scope => {
+  const alone: Config = {
+    module: root.module,
+    path: "",
+    parent: undefined,
+    call: undefined,
+    source: undefined,
+    versionConstraint: undefined,
+    children: new Map(),
+    providerSource: (localName) => localName,
+  }
+  return constantScope(alone, constantContext(run, root))
+}
+
+/** A nested object may leave out any of its attributes. */
+const filledOut = (value: Value, type: Type): Value =>
+  type.kind === "object" && isMapping(value)
+    ? objectValue(
+        new Map([...Array.from(type.attributes, ([name, of]) => [name, nullValue(of)] as const), ...value.value]),
+      )
+    : value
+
+/** Gathers a backend's arguments. The last value of each wins. */
+class Arguments {
+  readonly values: Map<string, Value>
+  readonly #run: Run
+  readonly #type: string
+  readonly #scope: Scope
+
+  constructor(run: Run, root: Root, start: BackendSettings) {
+    this.values = new Map(start.arguments)
+    this.#run = run
+    this.#type = start.type
+    this.#scope = rootScope(run, root)
+  }
+
+  #typeOf(name: string, range?: Range): Type | undefined {
+    const { attributes } = backendSchema(this.#type)!
+    const detail = `The ${this.#type} backend takes no argument ${JSON.stringify(name)}.`
+    const found = attributes.get(name)
+    if (!found) this.#refuse(detail + didYouMean(name, attributes.keys()), range)
+    return found?.type
+  }
+
+  #refuse(detail: string, range?: Range): void {
+    this.#run.report.add([error("Invalid backend argument", detail, range)])
+  }
+
+  #set(name: string, type: Type, given: Value, range?: Range): void {
+    const value = convert(filledOut(given, type), type)
+    const foreign =
+      type.kind === "object" && isMapping(given) && [...given.value.keys()].find((key) => !type.attributes.has(key))
+    if (deepMarks(given) !== 0) {
+      this.#refuse(`"${name}" would be stored in plain text, so it cannot be sensitive or ephemeral.`, range)
+    } else if (!isWhollyKnown(given)) this.#refuse(`"${name}" must be known before planning starts.`, range)
+    else if (value instanceof Mismatch) this.#refuse(`"${name}" has the wrong type: ${value.message}.`, range)
+    else if (foreign) this.#refuse(`"${name}" takes no attribute ${JSON.stringify(foreign)}.`, range)
+    else if (value.kind === "null") this.values.delete(name)
+    else this.values.set(name, value)
+  }
+
+  addAttributes(attributes: ReadonlyMap<string, Attribute>): void {
+    for (const { name, nameRange, expression } of attributes.values()) {
+      const type = this.#typeOf(name, nameRange)
+      const result = type && evaluate(expression, this.#scope)
+      this.#run.report.add(result?.diagnostics ?? [])
+      if (result && !hasErrors(result.diagnostics)) this.#set(name, type, result.value, expression.range)
+    }
+  }
+
+  addAssignment(name: string, text: string): void {
+    const type = this.#typeOf(name)
+    if (!type) return
+    if (["string", "number", "bool"].includes(type.kind)) return this.#set(name, type, stringValue(text))
+    const parsed = parseExpression({ name: `<-backend-config ${name}>`, text })
+    const result = hasErrors(parsed.diagnostics) ? undefined : evaluate(parsed.value, this.#scope)
+    if (result && !hasErrors(result.diagnostics)) this.#set(name, type, result.value)
+    else this.#refuse(`The value of "${name}" in -backend-config is not a valid constant expression.`)
+  }
+}
+
+/** The root module's backend block, evaluated. */
+export const declaredBackend = (run: Run, root: Root): Step<DeclaredBackend | undefined> =>
+  Effect.gen(function* () {
+    const block = root.module.backend
+    if (!block) return undefined
+    const { type, body, range } = block
+    if (!backendSchema(type)) yield* run.report.check([{ ...unsupportedBackend(type), range }])
+    const gathered = new Arguments(run, root, { type, arguments: new Map() })
+    gathered.addAttributes(run.report.take(body.attributes()))
+    yield* run.report.check()
+    const settings = { type, arguments: gathered.values }
+    return { ...settings, hash: backendHash(settings) }
+  })
+
+/** Lays the values of `-backend-config` over a backend's own. Each is `name=value` or the path of a file. */
+export const overriddenBackend = (
+  run: Run,
+  root: Root,
+  backend: BackendSettings,
+  overrides: ReadonlyArray<string>,
+): Step<BackendSettings> =>
+  Effect.gen(function* () {
+    const { report, folder } = run
+    const gathered = new Arguments(run, root, backend)
+    for (const override of overrides.filter((each) => each !== "")) {
+      const equals = override.indexOf("=")
+      if (equals >= 0) {
+        gathered.addAssignment(override.slice(0, equals).trim(), override.slice(equals + 1))
+        continue
+      }
+      const summary = `Cannot read the file ${JSON.stringify(override)}`
+      const bytes = yield* report.attempt(summary, () => folder.files.read(resolve(folder.rootDir, override)))
+      if (!bytes) return yield* report.refuse(summary, "-backend-config takes name=value or the path of a file.")
+      const body = yield* report.require(parseFile(yield* report.require(decodeSource(override, bytes))))
+      gathered.addAttributes(report.take(body.attributes()))
+    }
+    yield* report.check()
+    return { type: backend.type, arguments: gathered.values }
+  })
+
+const agreesWith = (part: BackendSettings, whole: BackendSettings): boolean =>
+  part.type === whole.type &&
+  [...part.arguments].every(([name, value]) => {
+    const other = whole.arguments.get(name)
+    return other !== undefined && identical(value, other)
+  })
+
+export const sameBackend = (a: BackendSettings, b: BackendSettings): boolean => agreesWith(a, b) && agreesWith(b, a)
+
+/** Whether the block is still the one that `init` saw. */
+export const isCurrent = (declared: DeclaredBackend, record: BackendRecord): boolean => {
+  if (declared.type !== record.type) return false
+  if (declared.hash === record.hash || sameBackend(declared, record)) return true
+  // Every engine gives the local backend the same arguments, and so the same hash.
+  return record.foreign && record.type !== "local" && agreesWith(declared, record)
+}

@@ -1,0 +1,92 @@
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { checked, diskFiles, error } from "@planwright/hcl"
+import type { Checked } from "@planwright/hcl"
+import { TERRAFORM_LEVEL, VERSION } from "@planwright/model"
+import { backendSchema } from "@planwright/state"
+import { attribute, convert, impliedValue, isMapping, Mismatch, Num, objectValue, parseJson } from "@planwright/values"
+import { stringifyJson } from "@planwright/values"
+import type { Json, Value } from "@planwright/values"
+import { isSequence, JsonNumber } from "@planwright/values"
+import type { Folder } from "../folder.ts"
+
+export interface BackendSettings {
+  readonly type: string
+  /** Only those that are set, each converted to its type. */
+  readonly arguments: ReadonlyMap<string, Value>
+}
+
+/** What `init` last configured, in the file where the reference engines keep it too. */
+export interface BackendRecord extends BackendSettings {
+  /** Of the backend block alone, without `-backend-config`. */
+  readonly hash: number
+  /** Another engine wrote it, whose hash may cover other arguments than ours. */
+  readonly foreign: boolean
+}
+
+const recordPath = ({ dataDir }: Folder): string => join(dataDir, "terraform.tfstate")
+
+const isEmpty = (value: Value): boolean => value.kind === "null" || (isSequence(value) && value.value.length === 0)
+
+/** Another engine lists every argument that it knows. One that is set and that we lack is kept, to be refused. */
+const setArguments = (type: string, config: Value | undefined): ReadonlyMap<string, Value> => {
+  const schema = backendSchema(type)
+  const found = new Map<string, Value>()
+  for (const [name, value] of config && isMapping(config) ? config.value : []) {
+    const wanted = schema?.attributes.get(name)?.type
+    if (wanted ? value.kind === "null" : isEmpty(value)) continue
+    const converted = wanted ? convert(value, wanted) : value
+    found.set(name, converted instanceof Mismatch ? value : converted)
+  }
+  return found
+}
+
+const decode = (text: string): BackendRecord | undefined => {
+  const json = parseJson(text)
+  if (json instanceof Mismatch) throw new Error(json.message)
+  const document = impliedValue(json)
+  const backend = attribute(document, "backend")
+  const type = backend && attribute(backend, "type")
+  if (attribute(document, "state_store")?.kind === "object") throw new Error("state stores are not supported")
+  if (!backend || type?.kind !== "string" || type.value === "") return undefined
+  const hash = attribute(backend, "hash")
+  return {
+    type: type.value,
+    arguments: setArguments(type.value, attribute(backend, "config")),
+    hash: hash?.kind === "number" ? Num.toDouble(hash.value) : 0,
+    foreign: attribute(document, "planwright_version") === undefined,
+  }
+}
+
+export const readBackendRecord = (folder: Folder): Checked<BackendRecord | undefined> => {
+  const path = recordPath(folder)
+  try {
+    const text = new TextDecoder().decode(diskFiles.read(path))
+    return checked(text.trim() === "" ? undefined : decode(text))
+  } catch (cause) {
+    const detail = `${path} cannot be read: ${(cause as Error).message}. Run "planwright init -reconfigure".`
+    return checked(undefined, [error("Unreadable backend settings", detail)])
+  }
+}
+
+/** Leaves out nulls at every depth: an engine refuses a name that it does not know, but not a missing one. */
+export const argumentsJson = (value: Value): Json => {
+  if (isMapping(value)) {
+    const set = [...value.value].filter(([, item]) => item.kind !== "null")
+    return new Map(set.map(([name, item]) => [name, argumentsJson(item)]))
+  }
+  if (isSequence(value)) return value.value.map(argumentsJson)
+  if (value.kind === "number") return new JsonNumber(Num.format(value.value))
+  return value.kind === "string" || value.kind === "bool" ? value.value : null
+}
+
+/** Undefined goes back to the local state file. The record can hold credentials. */
+export const writeBackendRecord = (folder: Folder, record: Omit<BackendRecord, "foreign"> | undefined): void => {
+  const path = recordPath(folder)
+  if (!record) return rmSync(path, { force: true })
+  const backend = { type: record.type, config: argumentsJson(objectValue(record.arguments)), hash: record.hash }
+  const document = { version: 3, terraform_version: TERRAFORM_LEVEL, planwright_version: VERSION, backend }
+  mkdirSync(folder.dataDir, { recursive: true })
+  writeFileSync(`${path}.new`, `${stringifyJson(document, 2)}\n`, { mode: 0o600 })
+  renameSync(`${path}.new`, path)
+}

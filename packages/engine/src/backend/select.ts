@@ -1,0 +1,103 @@
+import { backendSchema, localStore, openBackend } from "@planwright/state"
+import type { StateSession, StateStore } from "@planwright/state"
+import { compareStrings, objectValue, stringifyJson } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
+import type { Root } from "../configuration.ts"
+import { phase } from "../engine.ts"
+import type { Run } from "../engine.ts"
+import type { Step } from "../report.ts"
+import { declaredBackend, isCurrent } from "./declared.ts"
+import { argumentsJson, readBackendRecord } from "./record.ts"
+import type { BackendSettings } from "./record.ts"
+
+export interface SelectedBackend {
+  readonly store: StateStore
+  /** Tells it from other backends. It does not change with the credentials. */
+  readonly fingerprint: string
+}
+
+export interface Access {
+  /** Shown to whoever finds the state locked. Without it, the state is read without its lock. */
+  readonly operation?: string
+  readonly write?: boolean
+}
+
+/** Scripts and wrappers look for these words. */
+const NEEDS_INIT = 'Backend initialization required, please run "planwright init"'
+
+const fingerprint = ({ type, arguments: given }: BackendSettings): string => {
+  const attributes = backendSchema(type)?.attributes
+  const shown = [...given].filter(([name]) => !attributes?.get(name)?.sensitive)
+  if (type === "local" && shown.length === 0) return type
+  const text = stringifyJson(argumentsJson(objectValue(shown.sort(([a], [b]) => compareStrings(a, b)))))
+  return `${type} ${process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex")}`
+}
+
+/** Without settings, the local state file. */
+export const openStore = ({ folder, options, memory }: Run, settings: BackendSettings | undefined): Step<StateStore> =>
+  settings
+    ? openBackend(settings.type, objectValue(settings.arguments), { ...folder, local: options.stateFiles })
+    : Effect.succeed(memory ?? localStore({ rootDir: folder.rootDir, ...options.stateFiles }))
+
+const holdsLocalState = (run: Run, workspace: string): Step<boolean> =>
+  Effect.scoped(
+    Effect.gen(function* () {
+      const { state } = yield* openState(run, yield* openStore(run, undefined), workspace)
+      return !state.isEmpty
+    }),
+  )
+
+const backendInUse = (run: Run, root: Root): Step<BackendSettings | undefined> =>
+  Effect.gen(function* () {
+    const { report } = run
+    const declared = yield* declaredBackend(run, root)
+    const record = report.take(readBackendRecord(run.folder))
+    yield* report.check()
+    if (record) {
+      if (declared && isCurrent(declared, record)) return record
+      const change = declared ? "The backend block has changed" : `The ${JSON.stringify(record.type)} backend is gone`
+      const detail = `${change} since the last init. Run it with -migrate-state to take the state along, or with -reconfigure to leave it behind.`
+      return yield* report.refuse(NEEDS_INIT, detail)
+    }
+    if (!declared) return undefined
+    if (run.options.init === false) {
+      return yield* report.refuse(NEEDS_INIT, `The ${JSON.stringify(declared.type)} backend has not been set up here.`)
+    }
+    if ((declared.type !== "local" || declared.arguments.size > 0) && (yield* holdsLocalState(run, root.workspace))) {
+      const detail = `The folder holds a local state, which init can copy to the ${JSON.stringify(declared.type)} backend.`
+      return yield* report.refuse(NEEDS_INIT, detail)
+    }
+    return declared
+  })
+
+/** Where the project's state is. A backend that is not ready is an error, never a reason to use a local file. */
+export const selectBackend = (run: Run, root: Root): Step<SelectedBackend> =>
+  Effect.gen(function* () {
+    // Lineage and serial are all that binds a plan to a store of the caller's.
+    if (run.options.state) return { store: run.options.state, fingerprint: "local" }
+    const settings = yield* backendInUse(run, root)
+    return { store: yield* openStore(run, settings), fingerprint: settings ? fingerprint(settings) : "local" }
+  })
+
+/** Reports the session's warnings, those of its closing too. */
+export const openState = (
+  run: Run,
+  store: StateStore,
+  workspace: string,
+  { operation, write = false }: Access = {},
+): Step<StateSession, Scope> =>
+  Effect.gen(function* () {
+    const { lock = true, lockTimeout = 0 } = run.options
+    let session: StateSession | undefined
+    let reported = 0
+    const reportWarnings = Effect.sync(() => {
+      run.report.add(session?.warnings.slice(reported) ?? [])
+      reported = session?.warnings.length ?? 0
+    })
+    yield* Effect.addFinalizer(() => reportWarnings)
+    const options = { lock: lock && operation !== undefined, lockTimeout, operation: operation ?? "read", write }
+    session = yield* phase(run, "state", store.open(workspace, { ...options, emit: run.emit }))
+    yield* reportWarnings
+    return session
+  })

@@ -1,0 +1,113 @@
+import { loadModule } from "@planwright/config"
+import type { Module } from "@planwright/config"
+import { loadConfig, prepareConfig, providerRequirements } from "@planwright/eval"
+import type { Config, ConstantContext, ModuleResolver, PreparedConfig } from "@planwright/eval"
+import { createFunctions } from "@planwright/functions"
+import { installedResolver, installingResolver, recordModules } from "@planwright/install"
+import type { Requirement } from "@planwright/install"
+import { shortSource } from "@planwright/model"
+import type { ProviderSource } from "@planwright/model"
+import type { State } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import { phase } from "./engine.ts"
+import type { Run } from "./engine.ts"
+import { currentWorkspace } from "./folder.ts"
+import type { Requirements } from "./providers.ts"
+import type { Step } from "./report.ts"
+import { availableInputs, completeInputs } from "./variables.ts"
+import type { Inputs } from "./variables.ts"
+
+/** The root module with its variables: enough to find the state. */
+export interface Root {
+  readonly module: Module
+  readonly inputs: Inputs
+  readonly workspace: string
+}
+
+export interface Prepared {
+  readonly config: PreparedConfig
+  readonly versions: ReadonlyMap<ProviderSource, string | undefined>
+}
+
+export interface RootOptions {
+  /** Every required variable must have a value, and is asked for if it has none. */
+  readonly allVariables?: boolean
+  /** The operation is going to use providers. */
+  readonly warm?: boolean
+}
+
+/** Starts an operation: reads the lock file, and answers with the workspace. */
+export const begin = (run: Run, warm: boolean): Step<string> =>
+  Effect.gen(function* () {
+    yield* run.report.check(run.providers.reload())
+    if (warm) yield* run.providers.warm()
+    const read = (): string => currentWorkspace(run.folder)
+    return run.options.workspace ?? (yield* run.report.attempt("Cannot read the selected workspace", read))
+  })
+
+export const loadRoot = (run: Run, { allVariables = false, warm = false }: RootOptions = {}): Step<Root> =>
+  Effect.gen(function* () {
+    const workspace = yield* begin(run, warm)
+    const parsing = Effect.sync(() => loadModule(run.folder.files, run.folder.rootDir, "."))
+    const module = yield* run.report.require(yield* phase(run, "parse", parsing))
+    const inputs = allVariables ? yield* completeInputs(run, module) : availableInputs(run, module)
+    yield* run.report.check()
+    return { module, inputs, workspace }
+  })
+
+export const constantContext = ({ folder }: Run, { inputs, workspace }: Root): ConstantContext => {
+  const { rootDir, homeDir, files } = folder
+  const functions = createFunctions({ baseDir: rootDir, homeDir, files, phase: "plan", planTimestamp: undefined })
+  return { rootDir, inputs, workspace, functions }
+}
+
+const storedSources = (state: State | undefined): ReadonlySet<ProviderSource> =>
+  new Set(state?.storedResources().map(({ provider }) => provider.source))
+
+/** Loads the modules under the root. A `resolver` that is given installs them, as `init` does. */
+export const loadTree = (run: Run, root: Root, state?: State, resolver?: ModuleResolver): Step<Config> =>
+  Effect.gen(function* () {
+    const { folder, providers, report } = run
+    const installing =
+      resolver ??
+      (run.options.init === false ? undefined : installingResolver({ ...folder, cliConfig: providers.cliConfig }))
+    const loading = loadConfig({
+      ...constantContext(run, root),
+      files: folder.files,
+      root: root.module,
+      resolver: installing ?? installedResolver(folder),
+      knownSources: [...providers.knownSources, ...storedSources(state)],
+    })
+    const tree = report.take(yield* phase(run, "modules", loading))
+    yield* report.check(resolver ? recordModules(folder, tree) : [])
+    return tree
+  })
+
+/** Those of the configuration, then those that only the state names. */
+export const neededProviders = (tree: Config, state: State | undefined): Requirements => {
+  const needed = new Map<ProviderSource, Requirement>(providerRequirements(tree))
+  const configured = new Set(Array.from(needed.keys(), shortSource))
+  for (const source of storedSources(state)) {
+    if (!configured.has(shortSource(source))) needed.set(source, { constraints: [] })
+  }
+  return needed
+}
+
+/** Checks the providers, and links the configuration against their schemas. */
+export const prepare = (run: Run, { inputs, workspace }: Root, tree: Config, state?: State): Step<Prepared> =>
+  Effect.gen(function* () {
+    const { rootDir, cwd, homeDir, files } = run.folder
+    const versions = yield* run.report.require(yield* run.providers.check(neededProviders(tree, state)))
+    const environment = {
+      rootDir,
+      cwd,
+      homeDir,
+      workspace,
+      files,
+      inputs,
+      providers: run.providers.pool,
+      emit: run.emit,
+      adjust: run.hooks.adjust,
+    }
+    return { config: yield* phase(run, "prepare", prepareConfig(tree, environment)), versions }
+  })

@@ -1,0 +1,73 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { isFolder } from "@planwright/config"
+import type { Emit, EngineEvent } from "@planwright/model"
+import { memoryStore } from "@planwright/state"
+import type { StateStore } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
+import { Subject } from "rxjs"
+import type { Observable } from "rxjs"
+import type { ProjectOptions } from "./api/options.ts"
+import { locateFolder } from "./folder.ts"
+import type { Folder } from "./folder.ts"
+import { noHooks } from "./hooks.ts"
+import type { Hooks } from "./hooks.ts"
+import { Providers } from "./providers.ts"
+import type { Report, Step } from "./report.ts"
+
+/** What a project keeps from one operation to the next. */
+export interface Engine {
+  readonly options: ProjectOptions
+  readonly folder: Folder
+  readonly providers: Providers
+  readonly hooks: Hooks
+  readonly events: Observable<EngineEvent>
+  readonly emit: Emit
+  /** Takes the place of the local state file in a project that has no folder of its own. */
+  readonly memory: StateStore | undefined
+}
+
+/** One operation. */
+export interface Run extends Engine {
+  readonly report: Report
+}
+
+/** Plugins and provisioners need some folder to run in, even for a configuration in memory. */
+const temporaryFolder = (report: Report): Step<string, Scope> =>
+  Effect.acquireRelease(
+    report.attempt("Cannot create a temporary folder", () => realpathSync(mkdtempSync(join(tmpdir(), "planwright-")))),
+    (path) => Effect.sync(() => rmSync(path, { recursive: true, force: true })),
+  )
+
+export const openEngine = (options: ProjectOptions, report: Report): Step<Engine, Scope> =>
+  Effect.gen(function* () {
+    const inMemory = options.files !== undefined && options.dir === undefined
+    const folder = locateFolder(inMemory ? { ...options, dir: yield* temporaryFolder(report) } : options)
+    if (!isFolder(folder.files, folder.rootDir)) {
+      return yield* report.refuse("No such folder", `The project's folder ${folder.rootDir} does not exist.`)
+    }
+    const subject = new Subject<EngineEvent>()
+    yield* Effect.addFinalizer(() => Effect.sync(() => subject.complete()))
+    const emit: Emit = (event) => subject.next(event)
+    return {
+      options,
+      folder,
+      providers: yield* Providers.open(folder, options, emit),
+      hooks: noHooks,
+      events: subject.asObservable(),
+      emit,
+      memory: inMemory ? memoryStore() : undefined,
+    }
+  })
+
+/** Tells how long a step took, however it ends. */
+export const phase = <A, E, R>({ emit }: Engine, name: string, step: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.suspend(() => {
+    const time = performance.now()
+    return Effect.ensuring(
+      step,
+      Effect.sync(() => emit({ type: "phase", name, time, elapsed: performance.now() - time })),
+    )
+  })

@@ -1,0 +1,47 @@
+import { mkdirSync, writeFileSync } from "node:fs"
+import { join, resolve } from "node:path"
+import { diskFiles, memoryFiles } from "@planwright/hcl"
+import type { FileReader } from "@planwright/hcl"
+import { DEFAULT_WORKSPACE } from "@planwright/state"
+import type { ProjectOptions } from "./api/options.ts"
+
+/** Where a project lives. Paths are absolute. */
+export interface Folder {
+  readonly rootDir: string
+  readonly cwd: string
+  readonly homeDir: string | undefined
+  /** `.terraform`, shared with the reference engines. */
+  readonly dataDir: string
+  /** For the hashes and schemas of plugins. */
+  readonly cacheDir: string
+  readonly env: Readonly<Record<string, string | undefined>>
+  readonly files: FileReader
+}
+
+/** The only place below the command line that looks at the process, and only for what the caller left out. */
+export const locateFolder = ({ dir = ".", files, cwd = ".", env = { ...process.env } }: ProjectOptions): Folder => {
+  const rootDir = resolve(cwd, dir)
+  const dataDir = resolve(rootDir, env["TF_DATA_DIR"] || ".terraform")
+  const given = files && Object.entries(files).map(([name, contents]) => [resolve(rootDir, name), contents] as const)
+  return {
+    rootDir,
+    cwd: resolve(cwd),
+    homeDir: env["HOME"] || env["USERPROFILE"] || undefined,
+    dataDir,
+    cacheDir: join(dataDir, "planwright"),
+    env,
+    files: given ? memoryFiles(new Map(given), diskFiles) : diskFiles,
+  }
+}
+
+const selectionFile = ({ dataDir }: Folder): string => join(dataDir, "environment")
+
+export const currentWorkspace = (folder: Folder): string =>
+  folder.env["TF_WORKSPACE"] ||
+  new TextDecoder().decode(diskFiles.read(selectionFile(folder))).trim() ||
+  DEFAULT_WORKSPACE
+
+export const selectWorkspace = (folder: Folder, name: string): void => {
+  mkdirSync(folder.dataDir, { recursive: true })
+  writeFileSync(selectionFile(folder), name)
+}

@@ -1,0 +1,8 @@
+export { ExactNumber, type Plain, Sensitive, Unknown } from "@planwright/model"
+export type { EngineEvent } from "@planwright/model"
+export type * from "./api/options.ts"
+export type * from "./api/project.ts"
+export type * from "./api/results.ts"
+export { ProjectError } from "./failure.ts"
+export { openProject } from "./openProject.ts"
+export { scopedProject } from "./scopedProject.ts"

@@ -1,0 +1,26 @@
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Scope from "effect/Scope"
+import type { ProjectOptions } from "./api/options.ts"
+import type { Project } from "./api/project.ts"
+import { scopedProject } from "./scopedProject.ts"
+
+/** Opens a project. Close it when done, to stop its providers. */
+export const openProject = async (options?: ProjectOptions): Promise<Project> => {
+  const scope = Scope.makeUnsafe()
+  let closing: Promise<void> | undefined
+  const close = (): Promise<void> => (closing ??= Effect.runPromise(Scope.close(scope, Exit.void)))
+  const project = await Effect.runPromise(
+    Effect.onError(Scope.provide(scopedProject(options), scope), () => Effect.promise(close)),
+  )
+  return {
+    events: project.events,
+    validate: (given) => Effect.runPromise(project.validate(given)),
+    plan: (given) => Effect.runPromise(project.plan(given)),
+    apply: (plan, given) => Effect.runPromise(project.apply(plan, given)),
+    planAndApply: (given) => Effect.runPromise(project.planAndApply(given)),
+    loadPlan: (bytes) => Effect.runPromise(project.loadPlan(bytes)),
+    outputs: () => Effect.runPromise(project.outputs()),
+    close,
+  }
+}

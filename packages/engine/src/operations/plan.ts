@@ -1,0 +1,102 @@
+import type { Config } from "@planwright/eval"
+import { error } from "@planwright/hcl"
+import { parseSelector } from "@planwright/model"
+import type { Selector } from "@planwright/model"
+import { checkOptions, planChanges } from "@planwright/planning"
+import type { PlanOptions as PlannerOptions } from "@planwright/planning"
+import type { StateSession } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
+import type { PlanOptions, RunOptions } from "../api/options.ts"
+import { openState, selectBackend } from "../backend/select.ts"
+import { loadRoot, loadTree, prepare } from "../configuration.ts"
+import type { Root } from "../configuration.ts"
+import { phase } from "../engine.ts"
+import type { Run } from "../engine.ts"
+import { ProjectPlan } from "../plan.ts"
+import type { PlanContents } from "../plan.ts"
+import { halt } from "../report.ts"
+import type { Step } from "../report.ts"
+import { copyOf } from "../savedPlan.ts"
+
+/** A configuration with its state open and locked. */
+export interface Planning {
+  readonly root: Root
+  readonly tree: Config
+  readonly session: StateSession
+  readonly backend: string
+}
+
+export const checkParallelism = ({ report }: Run, { parallelism = 1 }: RunOptions): Step<void> =>
+  Number.isInteger(parallelism) && parallelism > 0
+    ? Effect.void
+    : report.refuse("Invalid parallelism", `It must be a whole number of 1 or more, not ${parallelism}.`)
+
+const MODES: ReadonlyArray<unknown> = [undefined, "normal", "destroy", "refresh-only"]
+
+export const plannerOptions = (run: Run, options: PlanOptions): Step<PlannerOptions> =>
+  Effect.gen(function* () {
+    const { report } = run
+    const selectors = (texts: ReadonlyArray<string> = []): ReadonlyArray<Selector> =>
+      texts.flatMap((text) => report.take(parseSelector(text)) ?? [])
+    const { mode, refresh, allowDeferral, generateConfig, parallelism, invoke } = options
+    if (!MODES.includes(mode)) {
+      report.add([error("Invalid mode", `${JSON.stringify(mode)} is not "normal", "destroy" or "refresh-only".`)])
+    }
+    const parsed: PlannerOptions = {
+      mode,
+      refresh,
+      allowDeferral,
+      generateConfig,
+      parallelism,
+      replace: selectors(options.replace),
+      targets: selectors(options.target),
+      excludes: selectors(options.exclude),
+      invoke: invoke === undefined ? undefined : selectors([invoke])[0],
+      wrapGlue: run.hooks.wrapPlanGlue,
+    }
+    yield* checkParallelism(run, options)
+    // The planner gives the warnings itself.
+    yield* report.check(checkOptions(parsed).filter(({ severity }) => severity === "error"))
+    return parsed
+  })
+
+export const startPlanning = (run: Run, { mode }: PlannerOptions, applying: boolean): Step<Planning, Scope> =>
+  Effect.gen(function* () {
+    const root = yield* loadRoot(run, { allVariables: true, warm: true })
+    if (root.module.files.length === 0 && mode !== "destroy") {
+      const detail = `There is no .tf file in ${run.folder.rootDir}, so a plan would destroy everything. If that is what you want, plan in destroy mode.`
+      return yield* run.report.refuse("No configuration files", detail)
+    }
+    const { store, fingerprint } = yield* selectBackend(run, root)
+    const operation = applying ? "OperationTypeApply" : "OperationTypePlan"
+    const session = yield* openState(run, store, root.workspace, { operation, write: applying })
+    return { root, session, backend: fingerprint, tree: yield* loadTree(run, root, session.state) }
+  })
+
+/** Halts with what was planned, if there are errors. */
+export const planRound = (run: Run, planning: Planning, options: PlannerOptions): Step<PlanContents> =>
+  Effect.gen(function* () {
+    const { root, tree, backend } = planning
+    const { state } = planning.session
+    const { config, versions } = yield* prepare(run, root, tree, state)
+    const planned = Effect.onInterrupt(planChanges(state, config, options), () => run.providers.pool.stop)
+    const saved = {
+      ...copyOf(tree),
+      plan: run.report.take(yield* phase(run, "plan", planned)),
+      providers: versions,
+      workspace: root.workspace,
+      backend,
+      lineage: state.lineage,
+      serial: state.serial,
+      extensions: run.hooks.names,
+    }
+    const contents = { saved, tree, root, made: { by: run.providers, config } }
+    return run.report.failed ? yield* halt(new ProjectPlan(contents, [])) : contents
+  })
+
+export const planProject = (run: Run, given: PlanOptions): Step<PlanContents, Scope> =>
+  Effect.gen(function* () {
+    const options = yield* plannerOptions(run, given)
+    return yield* planRound(run, yield* startPlanning(run, options, false), options)
+  })

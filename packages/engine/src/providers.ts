@@ -1,0 +1,149 @@
+import { checked, error, hasErrors } from "@planwright/hcl"
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import { devOverrideWarnings, installedProvider, installProviders, loadCliConfig } from "@planwright/install"
+import { readLockFile } from "@planwright/install"
+import type { CliConfig, InstalledProvider, LockFile, Requirement } from "@planwright/install"
+import { BUILTIN_PROVIDER, shortSource } from "@planwright/model"
+import type { Answer, Emit, ProviderSource } from "@planwright/model"
+import { builtinFactory, makePool, pluginFactory, reattachedFactories } from "@planwright/providers"
+import type { ProviderFactory, RemoteStateReader, WarmablePool } from "@planwright/providers"
+import { readRemoteState } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
+import type { ProjectOptions } from "./api/options.ts"
+import type { Folder } from "./folder.ts"
+
+export type Requirements = ReadonlyMap<ProviderSource, Requirement>
+
+const remoteStateReader =
+  (folder: Folder): RemoteStateReader =>
+  (type, config, workspace) =>
+    Effect.match(readRemoteState(type, config, workspace, folder), {
+      onSuccess: (state) => checked(state?.outputs),
+      onFailure: ({ diagnostic }) => checked(undefined, [diagnostic]),
+    })
+
+/** Finds a project's providers, in the process or among those installed, and keeps them running. */
+export class Providers {
+  pool!: WarmablePool
+  readonly #folder: Folder
+  readonly #options: ProjectOptions
+  /** Those that need no package, by short source. */
+  readonly #unmanaged = new Map<string, ProviderFactory>()
+  readonly #givenSources: ReadonlyArray<ProviderSource>
+  readonly #cliConfig: Checked<CliConfig>
+  readonly #reattachErrors: ReadonlyArray<Diagnostic>
+  /** The pool and `check` share each search, because verifying a large package takes seconds. */
+  readonly #searches = new Map<ProviderSource, Promise<Checked<InstalledProvider | undefined>>>()
+  #lock: LockFile = { providers: new Map(), maintainer: "tofu" }
+
+  static open(folder: Folder, options: ProjectOptions, emit: Emit): Effect.Effect<Providers, never, Scope> {
+    const providers = new Providers(folder, options)
+    return Effect.map(makePool({ factory: (source) => providers.#factory(source), emit }), (pool) => {
+      providers.pool = pool
+      return providers
+    })
+  }
+
+  private constructor(folder: Folder, options: ProjectOptions) {
+    this.#folder = folder
+    this.#options = options
+    this.#cliConfig = loadCliConfig(folder.env, folder.rootDir, folder.cwd)
+    const reattached = reattachedFactories(folder.env)
+    this.#reattachErrors = reattached.diagnostics
+    const given = [...reattached.value, ...Object.entries(options.providers ?? {})]
+    this.#givenSources = given.map(([source]) => source.toLowerCase())
+    this.#unmanaged.set(BUILTIN_PROVIDER, builtinFactory({ readRemoteState: remoteStateReader(folder) }))
+    for (const [source, factory] of given) this.#unmanaged.set(shortSource(source.toLowerCase()), factory)
+  }
+
+  get cliConfig(): CliConfig {
+    return this.#cliConfig.value
+  }
+
+  get lock(): LockFile {
+    return this.#lock
+  }
+
+  /** Those whose host is settled already. */
+  get knownSources(): ReadonlyArray<ProviderSource> {
+    return [...this.#lock.providers.keys(), ...this.#givenSources]
+  }
+
+  isUnmanaged(source: ProviderSource): boolean {
+    return this.#unmanaged.has(shortSource(source))
+  }
+
+  /** Reads the lock file again. Answers with whatever is amiss in it or in the settings. */
+  reload(): ReadonlyArray<Diagnostic> {
+    const { value, diagnostics } = readLockFile(this.#folder.files, this.#folder.rootDir)
+    this.#lock = value
+    const settings = [...this.#cliConfig.diagnostics, ...devOverrideWarnings(this.cliConfig), ...this.#reattachErrors]
+    return [...settings, ...diagnostics]
+  }
+
+  /** Launches every locked provider, so that they start up while the configuration is parsed. */
+  warm(): Effect.Effect<void> {
+    return Effect.forEach(this.#lock.providers.keys(), (source) => this.pool.warm(source), { discard: true })
+  }
+
+  /** The version of each provider, or why it cannot run. What is missing is installed, if the project may do that. */
+  check(requirements: Requirements): Effect.Effect<Checked<ReadonlyMap<ProviderSource, string | undefined>>> {
+    return Effect.flatMap(this.#versions(requirements), (found) => {
+      if (this.#options.init === false || !hasErrors(found.diagnostics)) return Effect.succeed(found)
+      const unmanaged = [...requirements.keys()].filter((source) => this.isUnmanaged(source))
+      const options = { ...this.#folder, cliConfig: this.cliConfig, lock: this.#lock, requirements, unmanaged }
+      return Effect.flatMap(installProviders(options), ({ value, diagnostics }) => {
+        this.#lock = value.lock
+        return hasErrors(diagnostics) ? Effect.succeed(checked(found.value, diagnostics)) : this.#versions(requirements)
+      })
+    })
+  }
+
+  #versions(requirements: Requirements): Effect.Effect<Checked<ReadonlyMap<ProviderSource, string | undefined>>> {
+    const each = Effect.forEach(requirements, ([source, requirement]) => this.#version(source, requirement))
+    return Effect.map(each, (found) =>
+      checked(
+        new Map(Array.from(requirements.keys(), (source, i) => [source, found[i]!.value])),
+        found.flatMap(({ diagnostics }) => diagnostics),
+      ),
+    )
+  }
+
+  #version(source: ProviderSource, requirement: Requirement): Answer<string> {
+    const unmanaged = this.#unmanaged.get(shortSource(source))
+    if (unmanaged) return Effect.succeed(checked(unmanaged.version))
+    return Effect.flatMap(this.#search(source), ({ value: running, diagnostics }) => {
+      if (!running) return Effect.succeed(checked(undefined, diagnostics))
+      // This second look checks the constraints, and finds the package's hash remembered.
+      return Effect.map(this.#installed(source, requirement), ({ value, diagnostics }) => {
+        if (!value || value.version === running.version) return checked(value?.version, diagnostics)
+        const detail = `${source} changed from ${running.version} to ${value.version} while in use. Open the project again.`
+        return checked(undefined, [error("Provider changed", detail)])
+      })
+    })
+  }
+
+  #installed(source: ProviderSource, requirement: Requirement): Answer<InstalledProvider> {
+    return installedProvider({ ...this.#folder, ...requirement, source, lock: this.#lock, cliConfig: this.cliConfig })
+  }
+
+  #search(source: ProviderSource): Answer<InstalledProvider> {
+    return Effect.promise(async () => {
+      const search = this.#searches.get(source) ?? Effect.runPromise(this.#installed(source, { constraints: [] }))
+      this.#searches.set(source, search)
+      const found = await search
+      if (!found.value) this.#searches.delete(source)
+      return found
+    })
+  }
+
+  #factory(source: ProviderSource): Answer<ProviderFactory> {
+    const unmanaged = this.#unmanaged.get(shortSource(source))
+    if (unmanaged) return Effect.succeed(checked(unmanaged))
+    const { rootDir: cwd, env, cacheDir } = this.#folder
+    return Effect.map(this.#search(source), ({ value, diagnostics }) =>
+      checked(value && pluginFactory({ ...value, source, cwd, env, cacheDir, log: this.#options.log }), diagnostics),
+    )
+  }
+}

@@ -1,0 +1,75 @@
+import { error, hasErrors } from "@planwright/hcl"
+import type { Checked, Diagnostic, Range } from "@planwright/hcl"
+import type { StateError } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import type { Plan } from "./api/results.ts"
+
+/** Ends an operation whose report already says why. */
+export interface Halt {
+  readonly _tag: "Halt"
+  readonly plan?: Plan | undefined
+}
+
+/** A part of an operation. */
+export type Step<A, R = never> = Effect.Effect<A, Halt | StateError, R>
+
+export const halt = (plan?: Plan): Step<never> => Effect.fail({ _tag: "Halt", plan })
+
+/** The diagnostics of one operation. */
+export class Report {
+  #diagnostics: Array<Diagnostic> = []
+
+  get failed(): boolean {
+    return hasErrors(this.#diagnostics)
+  }
+
+  add(diagnostics: Iterable<Diagnostic>): void {
+    for (const diagnostic of diagnostics) this.#diagnostics.push(diagnostic)
+  }
+
+  /** Carries on even after errors. */
+  take<T>({ value, diagnostics }: Checked<T>): T {
+    this.add(diagnostics)
+    return value
+  }
+
+  /** Halts if there has been any error so far. */
+  check(diagnostics: Iterable<Diagnostic> = []): Step<void> {
+    this.add(diagnostics)
+    return this.failed ? halt() : Effect.void
+  }
+
+  /** Halts unless there is a value and no error so far. */
+  require<T>({ value, diagnostics }: Checked<T | undefined>): Step<T> {
+    this.add(diagnostics)
+    return value === undefined || this.failed ? halt() : Effect.succeed(value)
+  }
+
+  refuse(summary: string, detail: string, range?: Range): Step<never> {
+    this.add([error(summary, detail, range)])
+    return halt()
+  }
+
+  /** Runs something that touches the disk, and reports a failure as the user's to mend. */
+  attempt<T>(summary: string, action: () => T): Step<T> {
+    try {
+      return Effect.succeed(action())
+    } catch (cause) {
+      return this.refuse(summary, `${cause instanceof Error ? cause.message : String(cause)}.`)
+    }
+  }
+
+  /** Moves a failure of the state store into the report. */
+  absorb<A, R>(step: Step<A, R>): Effect.Effect<A, Halt, R> {
+    return Effect.mapError(step, (failure): Halt => {
+      if (failure._tag === "Halt") return failure
+      this.add([failure.diagnostic])
+      return { _tag: "Halt" }
+    })
+  }
+
+  /** Hands over what has been gathered, and starts afresh. */
+  drain(): ReadonlyArray<Diagnostic> {
+    return this.#diagnostics.splice(0)
+  }
+}

@@ -1,0 +1,27 @@
+import * as Effect from "effect/Effect"
+import { halt } from "./report.ts"
+import type { Report, Step } from "./report.ts"
+
+const aborted = (signal: AbortSignal | undefined): Effect.Effect<void> =>
+  Effect.callback((resume) => {
+    const listener = (): void => resume(Effect.void)
+    if (signal?.aborted) listener()
+    else signal?.addEventListener("abort", listener, { once: true })
+    return Effect.sync(() => signal?.removeEventListener("abort", listener))
+  })
+
+/** Interrupts a step when the signal is aborted or `also` ends, and halts once the step has cleaned up. */
+export const untilAborted = <A, R>(
+  report: Report,
+  signal: AbortSignal | undefined,
+  step: Step<A, R>,
+  also: Effect.Effect<void> = Effect.never,
+): Step<A, R> =>
+  Effect.suspend(() => {
+    const stopped = (): Step<never> =>
+      report.failed ? halt() : report.refuse("Operation cancelled", "It was interrupted before it could finish.")
+    if (signal?.aborted) return stopped()
+    const stop = Effect.as(Effect.raceFirst(aborted(signal), also), undefined)
+    const finish = Effect.map(step, (value) => ({ value }))
+    return Effect.flatMap(Effect.raceFirst(stop, finish), (done) => (done ? Effect.succeed(done.value) : stopped()))
+  })
