@@ -1,5 +1,6 @@
 import type { Type, Value } from "@planwright/values"
 import type { Checked } from "./diagnostic.ts"
+import type { Call } from "./expression.ts"
 
 export interface Parameter {
   readonly name: string
@@ -27,7 +28,8 @@ export interface StrictFunction {
 
 /** Decides itself which arguments to evaluate, as `try` and `can` do. */
 export interface LazyFunction {
-  readonly callLazily: (args: ReadonlyArray<() => Checked<Value>>) => Value
+  /** `call` is for reading an argument as it is written, as `convert` does its type. */
+  readonly callLazily: (args: ReadonlyArray<() => Checked<Value>>, call: Call) => Value
 }
 
 export type HclFunction = StrictFunction | LazyFunction

@@ -44,6 +44,10 @@ interface Uses {
   readonly calls: ReadonlyArray<Call>
 }
 
+/** The second argument of `convert` is a type: its keywords are not names, nor its constructors calls. */
+const takesType = (expr: Expression): boolean =>
+  expr.kind === "call" && (expr.name === "convert" || expr.name === "core::convert")
+
 const findUses = (root: Expression): Uses => {
   const references: Array<Traversal> = []
   const calls: Array<Call> = []
@@ -55,7 +59,7 @@ const findUses = (root: Expression): Uses => {
     if (expr.kind === "traversal" && !outer.includes(expr.root)) references.push(expr)
     else if (expr.kind === "call") calls.push(expr)
     const inner = expr.kind === "for" ? [...outer, expr.keyName, expr.valueName] : outer
-    const below = children(expr)
+    const below = takesType(expr) ? children(expr).slice(0, 1) : children(expr)
     for (let i = below.length - 1; i >= 0; i--) {
       if (below[i]!.kind === "literal") continue
       pending.push(below[i]!)

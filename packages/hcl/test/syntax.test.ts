@@ -157,6 +157,12 @@ describe("JSON", () => {
 })
 
 describe("static readings", () => {
+  test("the type given to convert holds no references or calls", () => {
+    const expr = expression("convert(a, list(string))")
+    expect(hcl.references(expr).map(hcl.formatTraversal)).toEqual(["a"])
+    expect(hcl.calls(expr).map((call) => call.name)).toEqual(["convert"])
+  })
+
   test("references leave out the names that loops bind", () => {
     const expr = expression('[for k, v in v.a[0] : "${k}${f(v, w[x].y)}%{for z in z}${g(z)}%{endfor}" if { q = k }]')
     expect(hcl.references(expr).map(hcl.formatTraversal)).toEqual(["v.a[0]", "w", "x", "z"])

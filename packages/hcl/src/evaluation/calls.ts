@@ -114,7 +114,7 @@ const callLazy = (
   const thunks = expr.args.slice(0, written).map(postpone)
   for (const value of expanded) thunks.push(() => checked(value))
   try {
-    return fn.callLazily(thunks)
+    return fn.callLazily(thunks, expr)
   } catch (thrown) {
     if (thrown instanceof CallFailure) return reportFailure(cx, expr, thrown, false)
     throw thrown

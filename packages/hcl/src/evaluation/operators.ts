@@ -2,13 +2,13 @@ import {
   boolType,
   boolValue,
   calculate,
+  doubleValue,
   deepMarks,
   equals,
   LimitExceeded,
   mark,
   Num,
   numberType,
-  numberValue,
   type Type,
   unknownValue,
   type Value,
@@ -35,7 +35,7 @@ export const applyUnary = (cx: Context, expr: Unary, given: Value, from: number)
   if (operand.kind === "null") return failOnNull(cx, expr, type)
   // As in both engines, the marks reach the result only once it is known.
   if (operand.kind === "unknown") return notNull(type)
-  return mark(operand.kind === "number" ? numberValue(Num.neg(operand.value)) : negated(operand), operand.marks)
+  return mark(operand.kind === "number" ? calculate("-", doubleValue(-0), operand) : negated(operand), operand.marks)
 }
 
 /** Unknown numbers can be ordered too, when their bounds do not meet. */
