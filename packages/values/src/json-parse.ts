@@ -17,20 +17,21 @@ const CLOSE_OBJECT = 0x7d
 
 const numberPattern = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y
 
-export type DuplicateCheck = (earlier: Json, later: Json) => boolean
+/** Says what is wrong with a property, given those before it. */
+export type PropertyCheck = (key: string, item: Json, earlier: ReadonlyMap<string, Json>) => string | undefined
 
 /** Each reading method answers undefined once it has recorded a `problem`. */
 export class JsonParser {
   readonly #text: string
-  readonly #mayReplace: DuplicateCheck | undefined
+  readonly #checkProperty: PropertyCheck | undefined
   /** Recent keys. Documents repeat a few, and reusing them saves both memory and hashing. */
   readonly #keys: Array<string | undefined> | undefined
   #at = 0
   #problem = ""
 
-  constructor(text: string, mayReplace?: DuplicateCheck) {
+  constructor(text: string, checkProperty?: PropertyCheck) {
     this.#text = text
-    this.#mayReplace = mayReplace
+    this.#checkProperty = checkProperty
     this.#keys = text.length > 16 * KEY_SLOTS ? Array.from({ length: KEY_SLOTS }) : undefined
   }
 
@@ -159,9 +160,8 @@ export class JsonParser {
       if (!this.#take(COLON)) return this.#fail('a ":" is expected')
       const item = this.#value(depth)
       if (item === undefined) return undefined
-      if (this.#mayReplace && entries.has(key) && !this.#mayReplace(entries.get(key)!, item)) {
-        return this.#fail("a property is repeated with another type")
-      }
+      const problem = this.#checkProperty?.(key, item, entries)
+      if (problem !== undefined) return this.#fail(problem)
       if (entries.set(key, item).size > limits.collectionLength) return this.#tooLong()
     } while (this.#take(COMMA))
     return this.#take(CLOSE_OBJECT) ? entries : this.#fail('a "," or a "}" is expected')

@@ -3,13 +3,13 @@ import { objectValue, tupleValue } from "./collections.ts"
 import { convert } from "./convert.ts"
 import { conforming, constraintAt, needsTypeTag, unexpectedAttribute } from "./encoding.ts"
 import { type Json, JsonNumber } from "./json.ts"
-import { JsonParser } from "./json-parse.ts"
+import { JsonParser, type PropertyCheck } from "./json-parse.ts"
 import { quoteJson } from "./json-stringify.ts"
 import { checkStringLength, LimitExceeded, numberTooLong } from "./limits.ts"
 import { limitAsMismatch, Mismatch } from "./mismatch.ts"
 import { Num } from "./number.ts"
 import { boolValue, nullValue, numberValue, stringValue } from "./primitives.ts"
-import { canonicalEntries } from "./strings.ts"
+import { canonicalEntries, normalize } from "./strings.ts"
 import type { CollectionType, ObjectType, TupleType, Type } from "./type.ts"
 import { typeFromJson, typeToJson } from "./type-json.ts"
 import { dynamicType, typesEqual } from "./types.ts"
@@ -166,12 +166,17 @@ export const impliedValue = (json: Json): Value => {
   return objectValue(entries)
 }
 
-const haveOneType = (a: Json, b: Json): boolean => typesEqual(impliedValue(a).type, impliedValue(b).type)
+const checkProperty: PropertyCheck = (key, item, earlier) => {
+  if (normalize(key) !== key) return "a property name must be in Unicode normal form C"
+  const replaced = earlier.get(key)
+  if (replaced === undefined || typesEqual(impliedValue(replaced).type, impliedValue(item).type)) return undefined
+  return "a property is repeated with another type"
+}
 
 /** The language's `jsondecode`, in which a repeated key must keep its type, and a stray closing bracket ends the text. */
 export const decodeJson = (text: string): Value | Mismatch => {
   try {
-    const json = new JsonParser(text, haveOneType).document("]}")
+    const json = new JsonParser(text, checkProperty).document("]}")
     return json instanceof Mismatch ? json : impliedValue(json)
   } catch (error) {
     return limitAsMismatch(error)
