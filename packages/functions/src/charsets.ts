@@ -15,7 +15,7 @@ const standard = (name: string): Charset => ({
 })
 
 const utf16: Charset = {
-  encode: (text) => standard("utf-16be").encode(text && `\ufeff${text}`),
+  encode: (text) => standard("utf-16be").encode(`\ufeff${text}`),
   decode: (bytes) => iconv().decode(bytes, bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-16be"),
 }
 
@@ -46,25 +46,32 @@ const ebcdic = (changes: Readonly<Record<number, string>>): Charset => {
   }
 }
 
-/** Writes each run of characters beyond ASCII in a double-byte set, without the high bits and between two escapes. */
-const shifted = (text: string, base: string, shiftIn: string, shiftOut: string): Buffer => {
-  const lowBits = (run: string): string =>
-    Buffer.from(
-      standard(base)
-        .encode(run)
-        .map((byte) => byte & 127),
-    ).toString()
-  return Buffer.from(text.replace(/[\u0080-\uffff]+/g, (run) => shiftIn + lowBits(run) + shiftOut))
-}
+/** The text in a multi-byte set, without the high bits. */
+const sevenBits = (text: string, base: string): string =>
+  Buffer.from(
+    standard(base)
+      .encode(text)
+      .map((byte) => byte & 127),
+  ).toString()
 
 const iso2022jp: Charset = {
-  encode: (text) => shifted(text, "euc-jp", "\x1b$B", "\x1b(B"),
+  encode: (text) => {
+    const shifted = text.replace(/[\u0080-\uffff]+/g, (run) => {
+      const parts = run.replace(/([\uff61-\uff9f]+)|[^\uff61-\uff9f]+/g, (part, narrow?: string) =>
+        narrow ? `\x1b(I${sevenBits(part, "shift_jis")}` : `\x1b$B${sevenBits(part, "euc-jp")}`,
+      )
+      return `${parts}\x1b(B`
+    })
+    return Buffer.from(shifted)
+  },
   decode: (bytes) => new TextDecoder("iso-2022-jp").decode(bytes),
 }
 
 const hz: Charset = {
   encode: (text) => {
-    const bytes = shifted(text.replaceAll("~", "~~"), "gbk", "~{", "~}")
+    const bytes = Buffer.from(
+      text.replace(/~|[\u0080-\uffff]+/g, (run) => (run === "~" ? "~~" : `~{${sevenBits(run, "gbk")}~}`)),
+    )
     return /[\u0080-\uffff]$/.test(text) ? bytes.subarray(0, -2) : bytes
   },
   decode: (bytes) =>
@@ -97,7 +104,7 @@ const NAMES = `
   windows-1253 cswindows1253, windows-1254 cswindows1254, windows-1255 cswindows1255, windows-1256 cswindows1256,
   windows-1257 cswindows1257, windows-1258 cswindows1258, koi8-r cskoi8r, koi8-u cskoi8u, macintosh mac csmacintosh,
   cp437 ibm437 437 cspc8codepage437, cp850 ibm850 850 cspc850multilingual, cp852 ibm852 852 cspcp852,
-  cp855 ibm855 855 csibm855, ibm858 ibm00858 ccsid00858 cp00858 pc-multilingual-850+euro csibm00858,
+  cp855 ibm855 855 csibm855, ibm00858 ccsid00858 cp00858 pc-multilingual-850+euro csibm00858,
   cp860 ibm860 860 csibm860, cp862 ibm862 862 cspc862latinhebrew, cp863 ibm863 863 csibm863,
   cp865 ibm865 865 csibm865, cp866 ibm866 866 csibm866,
   ibm037 cp037 ebcdic-cp-us ebcdic-cp-ca ebcdic-cp-wt ebcdic-cp-nl csibm037, ibm1047 ibm-1047 csibm1047,
@@ -109,6 +116,7 @@ const OWN: ReadonlyMap<string, Charset> = new Map([
   ["utf-16", utf16],
   ["iso-2022-jp", iso2022jp],
   ["hz-gb-2312", hz],
+  ["ibm00858", standard("cp858")],
   ["ibm037", ebcdic({})],
   ["ibm01140", ebcdic({ 0x9f: "€" })],
   ["ibm1047", ebcdic({ 0x5f: "^", 0xad: "[", 0xb0: "¬", 0xba: "Ý", 0xbb: "¨", 0xbd: "]" })],

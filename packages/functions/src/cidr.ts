@@ -38,6 +38,7 @@ const consecutiveSubnets = (network: Network, additions: ReadonlyArray<Value>): 
     const length = extended(network, added, index + 1)
     const size = sizeOf(width, length)
     const bits = ((free + size - 1n) / size) * size
+    if (network.bits === 0n) throw new CallFailure("A range that starts at address zero cannot be divided.", 0)
     if (bits > lastOf(network).bits) throw new CallFailure("The range has no room left for this subnet.", index + 1)
     free = bits + size
     return formatNetwork({ width, bits, length })

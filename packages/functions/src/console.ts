@@ -8,7 +8,11 @@ const spelled = (type: Type, indent: string): string => {
     parts.length === 0
       ? open + close
       : `${open}\n${parts.map((part) => `${inner}${part},\n`).join("")}${indent}${close}`
-  if (isCollectionType(type)) return `${type.kind}(${spelled(type.element, indent)})`
+  if (isCollectionType(type)) {
+    const { kind, element } = type
+    const structural = element.kind === "tuple" || element.kind === "object"
+    return structural ? enclosed(`${kind}(`, [spelled(element, inner)], ")") : `${kind}(${spelled(element, indent)})`
+  }
   if (type.kind === "tuple") {
     const elements = type.elements.map((element) => spelled(element, inner))
     return enclosed("tuple([", elements, "])")

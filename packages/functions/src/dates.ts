@@ -54,7 +54,7 @@ const spellings = (letter: string, { clock, offset }: Instant): ReadonlyArray<st
 }
 
 const formatDate = (format: string, instant: Instant): string =>
-  format.replace(/''|'(?:[^']|'')*'?|([A-Za-z])\1*/g, (piece, letter: string | undefined, at: number) => {
+  format.replace(/''|'[^']*(?:''[^']*)*'?|([A-Za-z])\1*/g, (piece, letter: string | undefined, at: number) => {
     if (letter !== undefined) {
       const spelling = spellings(letter, instant)[piece.length - 1]
       if (spelling !== undefined) return spelling

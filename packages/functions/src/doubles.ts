@@ -49,7 +49,8 @@ export const naturalLog = (x: number): number => {
 }
 
 const exponential = (x: number): number => {
-  const exponent = Math.round(x * Math.LOG2E)
+  // Adding and taking away this much rounds to a whole number, and a tie to the even one.
+  const exponent = x * Math.LOG2E + 1.5 * 2 ** 52 - 1.5 * 2 ** 52
   const small = fused(-exponent, 2.8235290563031577e-13, fused(-exponent, 0.693147180559663, x)) / 16
   let lessOne = small * [5040, 720, 120, 24, 6, 2, 1].reduce((sum, n) => fused(sum, small, 1 / n), 1 / 40320)
   for (let squarings = 0; squarings < 3; squarings++) lessOne *= lessOne + 2

@@ -42,7 +42,10 @@ export const encodingFunctions: Family = {
   textencodebase64: onText(["string", "encoding"], (text, name) => {
     const charset = charsetOf(name)
     const bytes = charset.encode(text)
-    if (charset.decode(bytes) !== text) throw new CallFailure("The encoding lacks some of the characters.", 0)
+    // The library's tables have U+FFFD at their unassigned bytes, so that one would seem to survive.
+    const unassigned = text.includes("\ufffd") && charset.encode("\ufffd").length === 1
+    if (unassigned || charset.decode(bytes) !== text)
+      throw new CallFailure("The encoding lacks some of the characters.", 0)
     return bytes.toString("base64")
   }),
   textdecodebase64: onText(["source", "encoding"], (source, name) => {

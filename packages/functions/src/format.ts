@@ -1,4 +1,4 @@
-import { CallFailure } from "@planwright/hcl"
+import { CallFailure, stablePrefix } from "@planwright/hcl"
 import {
   boolType,
   convert,
@@ -88,9 +88,6 @@ const taken = (value: Value, type: Type, verb: Verb): Value => {
   if (result instanceof Mismatch) throw unsuited(verb, result.message)
   return result
 }
-
-const stablePrefix = (text: string): string =>
-  /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/.test(text) ? text : sliceGraphemes(graphemes(text), 0, -1)
 
 const NATURAL: Layout = { flags: "", width: 0, precision: undefined }
 

@@ -6,7 +6,7 @@ const MOST_ALTERNATIVES = 10_000
 const malformed = (problem: string): CallFailure => new CallFailure(`The pattern is invalid: ${problem}.`, 1)
 
 /** An escape, a class, or one character. */
-const PIECE = /\\.|\[\^?(?:\\.|[^\\\]])+\]|./gsu
+const PIECE = /\\.|\[\^?(?:\\.|[^\\\]/])+\]|./gsu
 
 /** Spells out `{a,b}`, which may nest and hold slashes. */
 const alternativesOf = (pattern: string): Array<string> => {

@@ -18,7 +18,7 @@ const cluster = once(() => {
   return new RegExp(String.raw`\r\n|${control}|${prepend}*(?:${core})${trailing}*`, "gv")
 })
 
-const MAY_JOIN = /[\r\u0300-\uffff]/
+const MAY_JOIN = /[\u0300-\uffff\r]/
 
 /** The characters of a text as a reader counts them. The text itself stands in when each code unit is one. */
 export const graphemes = (text: string): string | ReadonlyArray<string> =>

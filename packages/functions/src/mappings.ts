@@ -3,6 +3,7 @@ import {
   convert,
   deepMarks,
   dynamicType,
+  isSequence,
   isWhollyKnown,
   listType,
   listValue,
@@ -98,7 +99,7 @@ const merge = (mappings: ReadonlyArray<Value>): Value => {
     typeless ||= mapping.type.kind === "dynamic"
     if (typeless && mapping.kind === "null") continue
     // After a null of no type, the engines let an empty sequence through.
-    if (typeless && isOrdered(mapping) && itemsOf(mapping).length === 0) continue
+    if (typeless && isSequence(mapping) && mapping.value.length === 0) continue
     if (!hasMappingType(mapping)) throw notMapping(position)
     if (mapping.kind === "null") continue
     marks |= mapping.marks

@@ -7,6 +7,7 @@ import {
   limits,
   listType,
   listValue,
+  mark,
   Num,
   numberType,
   type NumberValue,
@@ -26,7 +27,11 @@ const unary = (compute: (value: NumberValue) => Value): StrictFunction =>
 
 /** The whole number keeps the precision of the argument. */
 const rounding = (round: (value: Num) => Num): StrictFunction =>
-  unary((value) => (typeof value.value === "number" && value.value !== 0 ? value : numberValue(round(value.value))))
+  unary((value) => {
+    const whole = round(value.value)
+    if (typeof whole !== "number") return numberValue(whole)
+    return calculate("+", calculate("-", value, value), doubleValue(whole))
+  })
 
 const doubleOf = (value: Value, argument: number): number => {
   const double = Num.toDouble(numberOf(value))
@@ -106,9 +111,10 @@ const notText = (): CallFailure => new CallFailure("A string is required.", 0)
 
 export const numberFunctions: Family = {
   abs: define({
-    parameters: [number("num", { allowDynamic: true })],
+    parameters: [number("num", { allowDynamic: true, allowMarked: true })],
     returns: numberType,
-    call: ([value]) => (Num.sign(numberOf(value)) > 0 ? value : numberValue(Num.abs(numberOf(value)))),
+    call: ([value]) =>
+      Num.sign(numberOf(value)) > 0 ? value : mark(calculate("-", doubleValue(0), value as NumberValue), value.marks),
   }),
   ceil: rounding(Num.ceil),
   floor: rounding(Num.floor),

@@ -17,6 +17,7 @@ import type { Matcher, RE2JS } from "re2js"
 import { checkItemCount, checkTextLength, define, type Family, onText, string, textOf } from "./define.ts"
 import { library, remembering } from "./lazy.ts"
 import { joined } from "./strings.ts"
+import { unicodeClass } from "./unicodeClasses.ts"
 
 const re2 = library<typeof import("re2js")>("re2js")
 
@@ -29,10 +30,19 @@ interface Pattern {
 /** Quoted text, an escape, a class, or the opening of a group that captures. */
 const GROUP_OPENING = /\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]?|\((?:\?P?<(\w+)>|(?!\?))/gs
 
+const UNICODE_CLASS = /\\Q.*?(?:\\E|$)|(\\[pP]\{\^?)([\w -]*)\}|\\./gs
+
 /** Names are kept here, because the library refuses one that is used twice. */
 const compile = (source: string, argument: number): Pattern => {
   const names: Array<string> = []
-  const nameless = source.replace(GROUP_OPENING, (piece, name: string | undefined) => {
+  const invalid = (problem: string): CallFailure =>
+    new CallFailure(`The regular expression is invalid: ${problem}.`, argument)
+  const respelled = source.replace(UNICODE_CLASS, (piece, opening?: string, name: string = "") => {
+    const known = opening && unicodeClass(name)
+    if (opening && !known) throw invalid(`there is no class ${piece}`)
+    return known ? `${opening}${known}}` : piece
+  })
+  const nameless = respelled.replace(GROUP_OPENING, (piece, name: string | undefined) => {
     if (!piece.startsWith("(")) return piece
     names.push(name ?? "")
     // The empty flag group keeps a "?" after the name from being read as part of the opening.
@@ -42,7 +52,7 @@ const compile = (source: string, argument: number): Pattern => {
     return { program: re2().RE2JS.compile(nameless), names }
   } catch (thrown) {
     if (!(thrown instanceof re2().RE2JSSyntaxException)) throw thrown
-    throw new CallFailure(`The regular expression is invalid: ${thrown.getDescription()}.`, argument)
+    throw invalid(thrown.getDescription())
   }
 }
 

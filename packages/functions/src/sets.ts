@@ -24,7 +24,7 @@ import {
   itemsOf,
   parameter,
 } from "./define.ts"
-import { hasSequenceType, isCountable, lengthBounds } from "./lengths.ts"
+import { hasSequenceType, isCountable } from "./lengths.ts"
 import { identityOf } from "./search.ts"
 import { notSequence } from "./sequences.ts"
 
@@ -37,6 +37,9 @@ const commonSetType = (sets: ReadonlyArray<Value>): Type => {
   return setType(element)
 }
 
+/** Unlike `==`, a set tells the two zeros apart. */
+const membership = (item: Value): string | null => (Object.is(item.value, -0) ? "-0" : identityOf(item))
+
 /** Keeps the elements of the first set that each of the others has, or lacks. */
 const filtering =
   (present: boolean) =>
@@ -46,8 +49,8 @@ const filtering =
     if (!sets.every(isWhollyKnown)) return unknownValue(type)
     let kept = itemsOf(first!)
     for (const other of others) {
-      const members = new Set(itemsOf(other).map(identityOf))
-      kept = kept.filter((item) => members.has(identityOf(item)) === present)
+      const members = new Set(itemsOf(other).map(membership))
+      kept = kept.filter((item) => members.has(membership(item)) === present)
     }
     return setValue(elementTypeOf(first!.type), kept)
   }
@@ -79,20 +82,9 @@ const factorTypes = (factors: ReadonlyArray<Value>): Array<Type> => {
 const productType = (factors: ReadonlyArray<Value>): Type =>
   (factors.some(({ type }) => type.kind === "set") ? setType : listType)(tupleType(factorTypes(factors)))
 
-/** The engines give bounds only for small products. */
-const unknownProduct = (type: Type, factors: ReadonlyArray<Value>): Value => {
-  let maxLength = 1
-  for (const factor of factors) {
-    const { most } = lengthBounds(factor)
-    maxLength *= most
-    if (most > 1024 || maxLength > 2048) return unknownValue(type)
-  }
-  return unknownValue(type, { notNull: true, minLength: Math.min(1, maxLength), maxLength })
-}
-
 const product = (factors: ReadonlyArray<Value>): Value => {
   const type = productType(factors)
-  if (!factors.every(isCountable)) return unknownProduct(type, factors)
+  if (!factors.every(isCountable)) return unknownValue(type)
   const count = factors.reduce((total, factor) => total * itemsOf(factor).length || 0, 1)
   checkItemCount(count)
   const columns = factorTypes(factors).map((element, position) =>

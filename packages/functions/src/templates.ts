@@ -1,5 +1,6 @@
 import {
   CallFailure,
+  type Checked,
   didYouMean,
   evaluateNested,
   formatRange,
@@ -19,6 +20,8 @@ import { hasMappingType } from "./lengths.ts"
 import { notMapping } from "./mappings.ts"
 
 const DEEPEST = 1024
+const MOST_OVERRUNS = 1000
+const TOO_DEEP = `Templates render each other too deeply. The limit is ${DEEPEST} levels, or fewer for complex ones.`
 
 export const templateFunctions = (
   context: FunctionContext,
@@ -26,25 +29,26 @@ export const templateFunctions = (
 ): Family => {
   const parsed = remembering((name) => remembering((text) => parseTemplate({ name, text })))
   let depth = 0
-  let tooDeep = false
+  let overruns = 0
 
-  /** Once the limit is hit, every template under way fails alike: `try` would otherwise retry at each level. */
-  const nested = <T>(action: () => T): T => {
-    if (depth === 0) tooDeep = false
-    tooDeep ||= depth === DEEPEST
+  // Both branches of a condition are evaluated, so a sound recursion may run into the limit in the one that is dropped.
+  // One that forks would do so without end, and is stopped as a whole.
+  const nested = (evaluation: () => Checked<Value>): Value => {
+    if (depth === 0) overruns = 0
     depth++
     try {
-      const result = tooDeep ? undefined : action()
-      if (!tooDeep) return result!
+      if (depth <= DEEPEST && overruns < MOST_OVERRUNS) {
+        const result = evaluation()
+        const overrun = result.diagnostics.some(({ detail }) => detail.includes(TOO_DEEP))
+        if (!overrun && overruns < MOST_OVERRUNS) return valueOrFail(result)
+      } else overruns++
     } catch (thrown) {
       if (!(thrown instanceof RangeError && thrown.message.includes("call stack"))) throw thrown
-      tooDeep = true
+      overruns++
     } finally {
       depth--
     }
-    throw new CallFailure(
-      `Templates render each other too deeply. The limit is ${DEEPEST} levels, or fewer if complex.`,
-    )
+    throw new CallFailure(TOO_DEEP)
   }
 
   const render = (name: string, text: string, given: Value): Value => {
@@ -59,7 +63,7 @@ export const templateFunctions = (
       const hint = didYouMean(root, variables.keys())
       throw new CallFailure(`The template uses "${root}" at ${formatRange(range)}, but it is not given.${hint}`, 1)
     }
-    return valueOrFail(nested(() => evaluateNested(template, simpleScope(variables, functionNamed))))
+    return nested(() => evaluateNested(template, simpleScope(variables, functionNamed)))
   }
 
   return {

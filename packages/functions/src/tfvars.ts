@@ -87,7 +87,6 @@ export const terraformFunctions: ReadonlyMap<string, HclFunction> = new Map([
     define({
       parameters: [anything("value", { allowUnknown: true, allowDynamic: true })],
       returns: stringType,
-      neverNull: false,
       call: ([value]) => {
         if (!isWhollyKnown(value)) return unknownValue(stringType)
         const writer = new Writer()
@@ -102,7 +101,6 @@ export const terraformFunctions: ReadonlyMap<string, HclFunction> = new Map([
     define({
       parameters: [anything("value", { allowUnknown: true, allowDynamic: true })],
       returns: stringType,
-      neverNull: false,
       call: ([value]) => {
         if (!isWhollyKnown(value)) return unknownValue(stringType)
         if (!isMapping(value)) throw notMapping(0)

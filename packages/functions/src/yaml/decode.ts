@@ -9,6 +9,7 @@ import {
   tupleValue,
   type Value,
 } from "@planwright/values"
+import { converted } from "../define.ts"
 import { tagged, untagged } from "./scalars.ts"
 import { Scanner } from "./scanner.ts"
 
@@ -109,7 +110,10 @@ class Decoder extends Scanner {
         const { tag } = properties
         if (tag !== undefined)
           return tagged(tag, text, style === "quoted") ?? this.fail("the tag does not suit this", at)
-        return style === "plain" ? (untagged(text) ?? this.fail("this number cannot be held", at)) : stringValue(text)
+        if (style === "quoted") return stringValue(text)
+        const value = untagged(text) ?? this.fail("this number cannot be held", at)
+        // The engines read a block as they would the bare text, and only then make a string of it.
+        return style === "block" ? converted(value, stringType) : value
       })
   }
 

@@ -6,7 +6,7 @@ const TRUE = /^(?:[yY]|yes|Yes|YES|true|True|TRUE|on|On|ON)$/
 const FALSE = /^(?:[nN]|no|No|NO|false|False|FALSE|off|Off|OFF)$/
 const INFINITY = /^([+-]?)\.(?:inf|Inf|INF)$/
 const NOT_A_NUMBER = /^\.(?:nan|NaN|NAN)$/
-const NUMBER = /^(?:[+-]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][+-]?\d+)?|0o[0-7]+|0x[\da-fA-F]+)$/
+const NUMBER = /^(?:[+-]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][+-]?\d+)?|\.\d+[pP][+-]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/
 const ZONED = /^(\d{4})-(\d\d?)-(\d\d?)[Tt](\d\d?):(\d\d?):(\d\d?)(?:[.,](\d+))?(Z|[+-]\d\d:\d\d)$/
 const UNZONED = /^(\d{4})-(\d\d?)-(\d\d?)(?: +(\d\d?):(\d\d?):(\d\d?)(?:[.,](\d+))?)?$/
 

@@ -12,8 +12,8 @@ const HEX_DIGITS: ReadonlyMap<string, number> = new Map([
   ["U", 8],
 ])
 
-const BLOCK_WORD = /(?:[^ \t\n:]+|:(?=[^ \t\n]))*/y
-const FLOW_WORD = /(?:[^ \t\n:,?[\]{}]+|:(?=[^ \t\n]))*/y
+const BLOCK_WORD = /.*?(?=:?(?:[ \t\n]|$))/sy
+const FLOW_WORD = /.*?(?=:?(?:[ \t\n]|$)|[,?[\]{}])/sy
 const QUOTED_RUN = /[^ \t\n'"\\]*/y
 const BLANKS = /[ \t]*/y
 const REST_OF_LINE = /[^\n]*/y

@@ -1,0 +1,53 @@
+import { expect, test } from "vitest"
+import { run } from "./support.ts"
+
+const repeated = (text: string, count: number) => `replace(format("%0${count}d", 0), "0", "${text}")`
+const tenfold = (level: number) => `k${level}: &k${level} [${`*k${level - 1},`.repeat(10)}]\\n`
+
+test.for([
+  'format("%9999999999d", 1)',
+  'format("%.9999999999f", 1)',
+  'indent(1e8, "a\\nb\\nc\\nd")',
+  "setproduct(range(1000), range(1000), range(1000))",
+  `replace(${repeated("a", 100_000)}, "a", ${repeated("b", 100_000)})`,
+  `join(${repeated("a", 1_000_000)}, range(1000))`,
+  `yamldecode(${repeated("[", 100_000)})`,
+  `yamldecode(${repeated("- ", 100_000)})`,
+  `yamldecode("k0: &k0 a\\n${[1, 2, 3, 4, 5, 6, 7, 8, 9].map(tenfold).join("")}")`,
+])("refuses at a limit: %s", (source) => {
+  expect(run(source).error).toMatch(/the limit of|more than \d+/)
+})
+
+test("a long scalar does not exhaust the stack", () => {
+  expect(run(`length(yamldecode("${"a:".repeat(3_000_000)}a"))`).value).toBe(6_000_001)
+})
+
+test.for([
+  ['lookup({ name = 1 }, "nmae")', 'Did you mean "name"?'],
+  ['yamldecode("a: 1\\nb: c: d")', "line 2, column 5"],
+  ['csvdecode("a\\n1\\n2,3")', "line 3"],
+  ['file("absent")', 'There is no file at "absent"'],
+  ['format("100%")', 'write "%%"'],
+  ["element(toset([1]), 0)", "tolist"],
+  ['templatestring("$${nmae}", { name = 1 })', 'Did you mean "name"?'],
+  ['try(tonumber("x"), file("absent"))', "There is no file"],
+])("%s says where and why", ([source, wanted]) => {
+  expect(run(source!).error).toContain(wanted)
+})
+
+test.for([
+  "file(SECRET)",
+  "lookup({}, SECRET)",
+  'lookup(sensitive({ hunter2 = 1 }), "hunter")',
+  "tonumber(SECRET)",
+  "tomap({ a = sensitive({ hunter2 = [] }), b = { hunter2 = 1 } })",
+  "convert(sensitive({ hunter2 = [] }), map(string))",
+  'regex("\\\\p{${SECRET}}", "a")',
+  'templatestring("$${${SECRET}}", {})',
+  'templatestring("$${{}[a]}", { a = SECRET })',
+  "try(file(SECRET))",
+])("%s gives no secret away", (source) => {
+  const { error } = run(source.replace("SECRET", 'sensitive("hunter2")'))
+  expect(error).not.toBe("")
+  expect(error).not.toContain("hunter2")
+})

@@ -1,0 +1,27 @@
+import { table } from "./support.ts"
+
+table("files", [
+  ['file("files/sub/c.txt")', String.raw`"string" "café\r\n"`],
+  ['file(sensitive("files/a.txt"))', String.raw`"string" sensitive("Some text\n")`],
+  ['file("files")', "error"],
+  ['file("files/absent")', "error"],
+  ['filebase64("files/sub/c.txt")', '"string" "Y2FmZcyBDQo="'],
+  ['filemd5("files/sub/c.txt")', '"string" "c0db2483799f5c5d1e8aa1903edf096c"'],
+  ['filebase64sha256("files/a.txt")', '"string" "j/HSk5I93o+kmjIntKS0+q2U9zzRxBxg5xLU8eQhp4g="'],
+  ['fileexists("files/absent")', '"bool" false'],
+  ['fileexists("files/a.txt/x")', "error"],
+  ['fileset("files", "*")', '["set","string"] [".hidden", "a.txt", "b.json"]'],
+  ['fileset("files", "**/*.{txt,json}")', '["set","string"] ["a.txt", "b.json", "sub/c.txt"]'],
+  ['fileset("files/sub", "../[^b].t?t")', '["set","string"] ["../a.txt"]'],
+  ['fileset("files", "{a")', "error"],
+  ['basename("a/b//")', '"string" "b"'],
+  ['dirname("//a//b")', '"string" "/a"'],
+  ['abspath("/a/../b/")', '"string" "/b"'],
+  ['pathexpand("~other")', "error"],
+  ['templatefile("files/sub/deep/d.tftpl", { a = sensitive(1) })', '"string" sensitive("1-12")'],
+  ['templatefile("files/sub/e.tftpl", { a = [1] })', '["tuple",["number"]] [1]'],
+  ['templatefile("files/sub/e.tftpl", {})', "error"],
+  ['templatefile("files/sub/e.tftpl", { a = 1, "b c" = 2 })', "error"],
+  ['[for t in ["$${core::upper(a)}"] : templatestring(t, { a = "x" })]', '["tuple",["string"]] ["X"]'],
+  ['[for t in ["$${a}"] : templatestring(t, { a = 1 })]', '["tuple",["string"]] ["1"]'],
+])
