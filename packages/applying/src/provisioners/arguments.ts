@@ -1,7 +1,5 @@
-import { attribute, deepMarks, isMapping, isSequence, mark } from "@planwright/values"
-import type { Value } from "@planwright/values"
-
-export const HIDDEN = "(hidden)"
+import { attribute, deepMarks, isMapping, isSequence, mark, Num } from "@planwright/values"
+import type { Marks, Value } from "@planwright/values"
 
 /** The arguments of one or more blocks, where the last that is not null wins. */
 export class Arguments {
@@ -23,14 +21,14 @@ export class Arguments {
     return this.#get(name) !== undefined
   }
 
-  isMarked(name: string): boolean {
+  marks(name: string): Marks {
     const value = this.#get(name)
-    return value !== undefined && deepMarks(value) !== 0
+    return value ? deepMarks(value) : 0
   }
 
   /** Text that comes from the named argument, as it may be shown. */
   shown(name: string, text: string): string {
-    return this.isMarked(name) ? HIDDEN : text
+    return this.marks(name) === 0 ? text : "(hidden)"
   }
 
   string(name: string): string | undefined {
@@ -45,7 +43,7 @@ export class Arguments {
 
   number(name: string): number | undefined {
     const value = this.#get(name)
-    return value?.kind === "number" ? Number(value.value.toString()) : undefined
+    return value?.kind === "number" ? Num.toDouble(value.value) : undefined
   }
 
   list(name: string): ReadonlyArray<string | null> {

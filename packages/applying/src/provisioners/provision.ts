@@ -21,13 +21,19 @@ const load = async (type: string): Promise<(run: Run) => Promise<void>> => {
   switch (type) {
     case "local-exec":
       return (await import("./localExec.ts")).localExec
+    case "remote-exec":
+      return (await import("./remoteExec.ts")).remoteExec
+    case "file":
+      return (await import("./file.ts")).file
     default:
       throw new ProvisionerFailure("The supported provisioners are local-exec, remote-exec and file.")
   }
 }
 
 const provision = async (call: ProvisionerCall, context: ProvisionerContext): Promise<ReadonlyArray<Diagnostic>> => {
-  const marks = deepMarks(call.config)
+  const connection = new Arguments(call.connections)
+  // A shell names the script in its complaints.
+  const marks = deepMarks(call.config) | (call.type === "remote-exec" ? connection.marks("script_path") : 0)
   const secret = marks !== 0
   if (secret)
     context.output(`(output suppressed due to ${marks & SENSITIVE ? "sensitive" : "ephemeral"} value in config)`)
@@ -38,7 +44,7 @@ const provision = async (call: ProvisionerCall, context: ProvisionerContext): Pr
     await provisioner({
       ...context,
       config: new Arguments([call.config]),
-      connection: new Arguments(call.connections),
+      connection,
       secret,
       output: secret ? () => {} : context.output,
     })
