@@ -1,6 +1,6 @@
 export { onlyBlock } from "./declaration.ts"
 export { isFolder } from "./files.ts"
-export { finalValue, type InputValue } from "./finalValue.ts"
+export { constrain, explainMismatch, finalValue, type InputValue } from "./finalValue.ts"
 export { collectInputs, parseInputText, type InputOptions, type VariableSource } from "./inputs.ts"
 export { loadModule } from "./loadModule.ts"
 export type * from "./module.ts"

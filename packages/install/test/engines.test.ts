@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
-import { loadConfig } from "../../eval/src/tree/index.ts"
+import { loadConfig } from "@planwright/eval"
 import { diskFiles } from "@planwright/hcl"
 import { peers, requires, scratchFolder, writeFiles } from "@planwright/tooling"
 import * as Effect from "effect/Effect"

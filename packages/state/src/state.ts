@@ -164,6 +164,11 @@ export class State implements StateReader {
     return this.storedResources().flatMap(({ entries }) => entries)
   }
 
+  /** In no order. */
+  resourceProviders(): Iterable<Pick<StoredResource, "address" | "provider">> {
+    return this.#resources.values()
+  }
+
   /** In address order. */
   storedResources(): ReadonlyArray<StoredResource> {
     return [...this.#resources.values()]

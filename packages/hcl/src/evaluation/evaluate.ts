@@ -45,6 +45,10 @@ const explain = (scope: Scope, problem: Diagnostic): Diagnostic => {
   return values.size === 0 ? diagnostic : { ...diagnostic, values: [...values.values()] }
 }
 
+/** The values that an expression refers to, in words, for a diagnostic about its result. */
+export const involvedValues = (expr: Expression, scope: Scope): Diagnostic["values"] =>
+  explain(scope, new Failure(new Context(scope), "", "", expr.range, expr)).values
+
 const encloses = ({ range: outer }: Diagnostic, { range: inner }: Diagnostic): boolean =>
   outer !== undefined && inner?.file === outer.file && outer.start <= inner.start && inner.end <= outer.end
 

@@ -1,5 +1,6 @@
 import {
   boolType,
+  convertible,
   dynamicValue,
   integerValue,
   isMapping,
@@ -56,7 +57,10 @@ class Loop {
     }
     const given = valueOf(cx, expr.key)
     this.marks |= given.marks
-    const key = given.kind === "unknown" ? given : cx.require(given, stringType, "Invalid object key", "key", expr.key)
+    // Once the result is unknown, both engines let a bad key pass.
+    const excused = !this.known && (given.kind === "null" || !convertible(given.type, stringType))
+    const key =
+      given.kind === "unknown" || excused ? given : cx.require(given, stringType, "Invalid object key", "key", expr.key)
     if (key?.kind !== "string") {
       this.known = false
       return

@@ -1,0 +1,52 @@
+import { checked, hasErrors } from "@planwright/hcl"
+import type { Checked, Expression } from "@planwright/hcl"
+import { storedValue } from "@planwright/state"
+import type { StateReader } from "@planwright/state"
+import { dynamicValue, Mismatch } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import { consoleFunctions } from "@planwright/functions"
+import type { PreparedConfig } from "./environment.ts"
+import { Linker } from "./program/linker.ts"
+import type { LocalNode } from "./program/node.ts"
+import { unknownObject } from "./walk/instance.ts"
+import { Walk } from "./walk/walk.ts"
+import type { Phase } from "./walk/walk.ts"
+
+/** Evaluates expressions in the root module. Resources have their stored values; those not yet created are unknown. */
+export interface Console {
+  readonly evaluate: (expression: Expression) => Effect.Effect<Checked<Value>>
+}
+
+const storedPhase = (state: StateReader): Phase => ({
+  name: "apply",
+  unknownExpansion: "nothing",
+  lenient: true,
+  functions: consoleFunctions,
+  resourceInputs: (node) => (node.expansion ? [node.expansion] : []),
+  resource: (walk, cell, { instances }) =>
+    Effect.succeed(
+      instances.map((instance) => {
+        const object = state.object(walk.addressOf(cell, instance))
+        const value = object && storedValue(object, cell.node.definition!.schema)
+        return !value || value instanceof Mismatch ? unknownObject(cell.node) : value
+      }),
+    ),
+})
+
+export const openConsole = (config: PreparedConfig, state: StateReader): Effect.Effect<Console> =>
+  Effect.succeed({
+    evaluate: (expression) => {
+      if (hasErrors(config.diagnostics)) return Effect.succeed(checked(dynamicValue, config.diagnostics))
+      const { root, schemas } = config.program
+      const linker = new Linker(schemas, config.environment)
+      const { range } = expression
+      const node = root.add<LocalNode>({ kind: "local", local: { name: "", expression, range, nameRange: range } })
+      linker.expression(node, expression, { module: root })
+      if (hasErrors(linker.diagnostics)) return Effect.succeed(checked(dynamicValue, linker.diagnostics))
+      const walked = Walk.run(config, storedPhase(state), (walk) => walk.scheduler.wait([walk.root.cell(node)]))
+      return Effect.map(walked, ([, walk]) =>
+        checked(walk.root.cell(node).result, [...linker.diagnostics, ...walk.diagnostics]),
+      )
+    },
+  })

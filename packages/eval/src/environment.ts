@@ -1,0 +1,48 @@
+import type { InputValue } from "@planwright/config"
+import type { Checked, Diagnostic, FileReader, Range } from "@planwright/hcl"
+import type { Emit, InstanceAddress, ProviderPool, ResourceSchema } from "@planwright/model"
+import type { Path, Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import { Dependencies } from "./program/dependencies.ts"
+import type { Surroundings } from "./program/names.ts"
+import type { Program } from "./program/node.ts"
+import { compileProgram } from "./program/program.ts"
+import type { Config } from "./tree/config.ts"
+
+/** Changes the configuration of a managed resource's instance. It runs at plan and again at apply. */
+export type AdjustConfig = (instance: {
+  readonly address: InstanceAddress
+  readonly config: Value
+  readonly schema: ResourceSchema
+  readonly range: Range
+  readonly locate: (path: Path) => Range | undefined
+}) => Checked<Value>
+
+/** All that evaluation knows of the world outside the configuration. */
+export interface Environment extends Surroundings {
+  readonly homeDir: string | undefined
+  readonly files: FileReader
+  readonly providers: ProviderPool
+  readonly inputs: ReadonlyMap<string, InputValue>
+  readonly emit?: Emit | undefined
+  readonly adjust?: AdjustConfig | undefined
+}
+
+/** A configuration that is ready to be walked, any number of times. */
+export interface PreparedConfig {
+  readonly tree: Config
+  readonly environment: Environment
+  readonly program: Program
+  readonly dependencies: Dependencies
+  /** The mistakes that show without evaluation. Every walk reports them. */
+  readonly diagnostics: ReadonlyArray<Diagnostic>
+}
+
+export const prepareConfig = (tree: Config, environment: Environment): Effect.Effect<PreparedConfig> =>
+  Effect.map(compileProgram(tree, environment.providers, environment), ({ value: program, diagnostics }) => ({
+    tree,
+    environment,
+    program,
+    dependencies: new Dependencies(program),
+    diagnostics,
+  }))

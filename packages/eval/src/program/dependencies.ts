@@ -1,0 +1,120 @@
+import { compareStrings } from "@planwright/values"
+import { isAction, prerequisitesOf } from "./node.ts"
+import type { ModuleNodes, Node, Program, ResourceNode } from "./node.ts"
+
+type Ranks = ReadonlyArray<number>
+
+/** The union of two sorted lists: one of the two itself wherever that will do, so that long chains share a list. */
+const union = (a: Ranks, b: Ranks): Ranks => {
+  if (a === b || b.length === 0) return a
+  if (a.length === 0) return b
+  const merged: Array<number> = []
+  let [i, j] = [0, 0]
+  while (i < a.length && j < b.length) {
+    const least = Math.min(a[i]!, b[j]!)
+    if (a[i] === least) i++
+    if (b[j] === least) j++
+    merged.push(least)
+  }
+  while (i < a.length) merged.push(a[i++]!)
+  while (j < b.length) merged.push(b[j++]!)
+  return merged.length === a.length ? a : merged.length === b.length ? b : merged
+}
+
+/** In halves, since adding many short lists to one long one takes quadratic time. */
+const unionOf = (lists: ReadonlyArray<Ranks>, from: number, to: number): Ranks => {
+  if (to - from <= 1) return lists[from] ?? []
+  const middle = (from + to) >> 1
+  return union(unionOf(lists, from, middle), unionOf(lists, middle, to))
+}
+
+/** Which resource blocks depend on which, directly or not. */
+export class Dependencies {
+  readonly #resources: ReadonlyArray<ResourceNode>
+  /** For a resource, these include the resource itself. */
+  readonly #reached = new Map<Node, Ranks>()
+  readonly #blocks = new Map<Ranks, ReadonlyArray<string>>()
+  readonly #createsFirst = new Map<Node, string>()
+
+  constructor({ order }: Program) {
+    this.#resources = order
+      .filter((node): node is ResourceNode => node.kind === "resource" && !isAction(node))
+      .sort((a, b) => compareStrings(a.block, b.block))
+    const ranks = new Map<Node, number>(this.#resources.map((node, rank) => [node, rank]))
+    for (const node of order) {
+      const rank = ranks.get(node)
+      this.#reached.set(node, union(this.#before(node), rank === undefined ? [] : [rank]))
+    }
+    for (const node of order.toReversed()) {
+      if (node.kind === "resource" && node.resource.lifecycle.createBeforeDestroy)
+        this.#createsFirst.set(node, node.block)
+      const origin = this.#createsFirst.get(node)
+      if (origin !== undefined) for (const input of prerequisitesOf(node)) this.#createsFirst.set(input, origin)
+    }
+  }
+
+  #before(node: Node): Ranks {
+    const lists = prerequisitesOf(node).map((input) => this.#reached.get(input)!)
+    return unionOf(lists, 0, lists.length)
+  }
+
+  /** The resources that a node depends on, sorted by block. */
+  resources(node: Node): ReadonlyArray<ResourceNode> {
+    return this.#before(node).map((rank) => this.#resources[rank]!)
+  }
+
+  /** As state stores them. */
+  blocks(node: Node): ReadonlyArray<string> {
+    const key = this.#reached.get(node)!
+    const known = this.#blocks.get(key)
+    if (known) return known
+    const blocks = this.resources(node).map(({ block }) => block)
+    if (node.kind === "resource") this.#blocks.set(key, blocks)
+    return blocks
+  }
+
+  /** The block from which a resource has `create_before_destroy`: itself, or one that depends on it. */
+  createsFirstBecauseOf(node: ResourceNode): string | undefined {
+    return this.#createsFirst.get(node)
+  }
+
+  /**
+   * The managed resources whose pending changes put off the read of a data source: those that it names itself, and all
+   * behind any `depends_on` of its own or of its modules. With conditions it waits for every dependency.
+   */
+  awaitedBy(node: ResourceNode): ReadonlyArray<string> {
+    const { preconditions, postconditions } = node.resource.lifecycle
+    const awaited = new Set<Node>(preconditions.length + postconditions.length > 0 ? this.resources(node) : [])
+    for (const { references } of node.expansion ? [node, node.expansion] : [node]) {
+      for (const reference of references.values()) if (reference.kind === "node") awaited.add(reference.node)
+    }
+    const named = [...node.dependsOn]
+    for (let module: ModuleNodes | undefined = node.module; module?.call; module = module.parent) {
+      for (const target of module.call.dependsOn) named.push(target)
+    }
+    for (const target of named) {
+      for (const behind of target.kind === "resource" ? [target] : this.resources(target)) awaited.add(behind)
+    }
+    return [...awaited].flatMap((other) =>
+      other.kind === "resource" && other.resource.mode === "managed" ? [other.block] : [],
+    )
+  }
+}
+
+/** For each resource block, those that it reaches without passing through another. */
+export const resourceDependencies = ({
+  program,
+}: {
+  readonly program: Program
+}): ReadonlyMap<string, ReadonlyArray<string>> => {
+  const nearest = new Map<Node, ReadonlyArray<string>>()
+  const direct = new Map<string, ReadonlyArray<string>>()
+  for (const node of program.order) {
+    const lists = prerequisitesOf(node).map((input) => nearest.get(input)!)
+    const blocks = lists.length === 1 ? lists[0]! : [...new Set(lists.flat())].sort(compareStrings)
+    const isResource = node.kind === "resource" && !isAction(node)
+    if (isResource) direct.set(node.block, blocks)
+    nearest.set(node, isResource ? [node.block] : blocks)
+  }
+  return direct
+}

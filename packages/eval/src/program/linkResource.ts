@@ -1,0 +1,194 @@
+import type { InstanceReference, ProviderReference, Provisioner, Resource } from "@planwright/config"
+import { didYouMean, error, warning } from "@planwright/hcl"
+import type { Body, Step } from "@planwright/hcl"
+import { localName } from "@planwright/model"
+import type { BlockSchema } from "@planwright/model"
+import type { Path, Type } from "@planwright/values"
+import { compileBody } from "../body/index.ts"
+import { bindProvider } from "../tree/index.ts"
+import type { Linker } from "./linker.ts"
+import { undeclaredResource } from "./names.ts"
+import type { Context } from "./names.ts"
+import type { CompiledProvisioner, ModuleNodes, Node, ProviderUse, ResourceNode } from "./node.ts"
+import { connectionSchema, provisionerSchema } from "./provisionerSchemas.ts"
+
+const ancestorAt = (module: ModuleNodes, path: string): ModuleNodes =>
+  module.config.path === path ? module : ancestorAt(module.parent!, path)
+
+export const useProvider = (linker: Linker, node: Node, reference: ProviderReference): ProviderUse | undefined => {
+  const binding = linker.take(bindProvider(node.module.config, reference))
+  if (!binding) return undefined
+  const { block } = binding
+  const name = block && (block.alias === undefined ? block.name : `${block.name}.${block.alias}`)
+  return {
+    binding,
+    node: name === undefined ? undefined : ancestorAt(node.module, binding.config.path).providers.get(name),
+  }
+}
+
+const stepInto = (type: Type, step: Step): Type | undefined => {
+  const name = step.kind === "attribute" ? step.name : step.key.value
+  if (type.kind === "dynamic" || type.kind === "tuple") return type
+  if (type.kind === "object") return typeof name === "string" ? type.attributes.get(name) : undefined
+  if (type.kind === "map" || (type.kind === "list" && step.kind === "key")) return type.element
+  return undefined
+}
+
+const ignoredPaths = (linker: Linker, resource: Resource, block: BlockSchema): "all" | Array<Path> => {
+  const { ignoreChanges } = resource.lifecycle
+  if (ignoreChanges === "all") return "all"
+  return ignoreChanges.map((steps) => {
+    let type: Type | undefined = block.type
+    for (const step of steps) {
+      const parent: Type = type
+      type = stepInto(parent, step)
+      if (type) continue
+      const hint =
+        parent.kind === "object" && step.kind === "attribute"
+          ? didYouMean(step.name, [...parent.attributes.keys()])
+          : ""
+      const detail =
+        parent.kind === "set"
+          ? "The elements of a set cannot be named one by one."
+          : `${resource.type} has nothing at this path.${hint}`
+      linker.report(error("Invalid ignore_changes path", detail, step.range))
+      break
+    }
+    const first = steps[0]
+    const attribute = first?.kind === "attribute" ? block.attributes.get(first.name) : undefined
+    if (attribute?.computed && !attribute.optional) {
+      const detail = "The provider alone decides this attribute, so there is no configured value to ignore."
+      linker.report(warning("Redundant ignore_changes element", detail, resource.range))
+    }
+    return steps.map((step) => (step.kind === "attribute" ? step.name : step.key))
+  })
+}
+
+const TYPE_NAMES = { managed: "resource", data: "data source", ephemeral: "ephemeral resource", action: "action" }
+
+/** Finds a block's provider and schema. References are checked against these, so it comes before any linking. */
+export const defineResource = (linker: Linker, node: ResourceNode): void => {
+  const { resource } = node
+  const provider = useProvider(linker, node, resource.provider)
+  const offered = provider && linker.schemas.get(provider.binding.address.source)
+  const schema = offered?.resource(resource.mode, resource.type)
+  if (offered && !schema) {
+    const other = resource.mode === "managed" ? "data" : "managed"
+    const hint = offered.resource(other, resource.type)
+      ? ` It has a ${TYPE_NAMES[other]} of that name.`
+      : didYouMean(resource.type, offered.resourceTypes(resource.mode))
+    const detail = `${provider.binding.address.source} has no ${TYPE_NAMES[resource.mode]} type "${resource.type}".${hint}`
+    linker.report(error(`Invalid ${TYPE_NAMES[resource.mode]} type`, detail, resource.typeRange))
+  }
+  if (!provider || !schema) {
+    node.broken = true
+    return
+  }
+  const body = linker.take(compileBody(resource.body, schema.block))
+  node.definition = { provider, schema, body, ignoreChanges: ignoredPaths(linker, resource, schema.block) }
+}
+
+export const linkProvisioners = (
+  linker: Linker,
+  node: Node,
+  {
+    provisioners,
+    connection,
+  }: { readonly provisioners: ReadonlyArray<Provisioner>; readonly connection: Body | undefined },
+  context: Context,
+): Array<CompiledProvisioner> => {
+  const compile = (body: Body, schema: BlockSchema): CompiledProvisioner["body"] => {
+    const compiled = linker.take(compileBody(body, schema))
+    linker.body(node, compiled, { ...context, self: ["self"] })
+    return compiled
+  }
+  const shared = connection ? [compile(connection, connectionSchema())] : []
+  return provisioners.map((provisioner) => {
+    const schema = provisionerSchema(provisioner.type)!
+    const own = provisioner.connection ? [compile(provisioner.connection, connectionSchema())] : []
+    return { provisioner, body: compile(provisioner.body, schema), connections: [...shared, ...own] }
+  })
+}
+
+export const linkProviderKey = (
+  linker: Linker,
+  node: Node,
+  { binding, node: provider }: ProviderUse,
+  own: Context,
+): void => {
+  if (provider) node.inputs.push(provider)
+  if (!binding.key) return
+  const { call, expression } = binding.key
+  const context = call
+    ? { module: ancestorAt(node.module, call.path).parent!, repetition: call.call?.repetition?.kind }
+    : own
+  linker.expression(node, expression, context)
+}
+
+export const linkInstanceReference = (
+  linker: Linker,
+  node: ResourceNode,
+  reference: InstanceReference,
+  context: Context,
+): ResourceNode | undefined => {
+  linker.expression(node, reference.key, context)
+  for (const step of reference.steps) if (typeof step !== "string") linker.expression(node, step, context)
+  const local = localName(reference.resource)
+  const target = node.module.resources.get(local)
+  if (!target) linker.report(undeclaredResource(node.module, reference.resource.mode, local, reference.range))
+  return target
+}
+
+export const contextOf = ({ module, resource }: ResourceNode): Context => ({
+  module,
+  repetition: resource.repetition?.kind,
+  check: resource.check,
+})
+
+/** Refuses the references that a block has made to itself so far. */
+export const refuseSelfReferences = (linker: Linker, node: ResourceNode): void => {
+  if (!node.inputs.includes(node)) return
+  node.inputs = node.inputs.filter((input) => input !== node)
+  for (const [traversal, reference] of node.references) {
+    if (reference.kind !== "node" || reference.node !== node) continue
+    const detail = `The configuration of ${localName(node.resource)} cannot refer to that same block.`
+    linker.report(error("Self-referential block", detail, traversal.range))
+    node.references.set(traversal, { kind: "invalid", steps: traversal.steps.length })
+  }
+}
+
+export const linkResource = (linker: Linker, node: ResourceNode, triggered: boolean): void => {
+  const { resource, definition, module, expansion } = node
+  const { lifecycle } = resource
+  const context = contextOf(node)
+  if (expansion) {
+    linker.expression(expansion, resource.repetition?.expression, { module, check: resource.check })
+    node.inputs.push(expansion)
+  }
+  if (definition) {
+    linker.body(node, definition.body, triggered ? { ...context, self: ["caller", "self"] } : context)
+    linkProviderKey(linker, node, definition.provider, context)
+  }
+  linker.expression(node, lifecycle.preventDestroy, { module })
+  linker.conditions(node, lifecycle.preconditions, context)
+  linker.conditions(node, lifecycle.postconditions, { ...context, self: ["self"] })
+  for (const { condition } of lifecycle.actionTriggers) {
+    linker.expression(node, condition, { ...context, self: ["caller", "self"] })
+  }
+  refuseSelfReferences(linker, node)
+
+  // A provisioner may name its own resource, and then sees it as `self` does.
+  node.provisioners = linkProvisioners(linker, node, resource, context)
+  if (node.provisioners.length > 0 || resource.connection) node.inputs = node.inputs.filter((input) => input !== node)
+
+  node.dependsOn = linker.dependsOn(node, resource.dependsOn, context)
+  for (const reference of lifecycle.replaceTriggeredBy) {
+    const target = linkInstanceReference(linker, node, reference, context)
+    if (target) node.inputs.push(target)
+    const [name] = reference.steps
+    const attributes = target?.definition?.schema.block.type.attributes
+    if (typeof name !== "string" || !attributes || attributes.has(name)) continue
+    const detail = `${reference.resource.type} has no attribute "${name}".${didYouMean(name, [...attributes.keys()])}`
+    linker.report(error("Unsupported attribute", detail, reference.range))
+  }
+}

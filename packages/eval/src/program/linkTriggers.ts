@@ -1,0 +1,38 @@
+import type { InstanceReference } from "@planwright/config"
+import { warning } from "@planwright/hcl"
+import { localName } from "@planwright/model"
+import type { Linker } from "./linker.ts"
+import { contextOf, linkInstanceReference } from "./linkResource.ts"
+import type { ModuleNodes, ResourceNode } from "./node.ts"
+
+export const actionsListedBy = ({ resource }: ResourceNode): ReadonlyArray<InstanceReference> =>
+  resource.lifecycle.actionTriggers.flatMap(({ actions }) => actions)
+
+/** For each action that a trigger lists, by local name, the resources that list it. */
+export const callersIn = (module: ModuleNodes): Map<string, Set<ResourceNode>> => {
+  const callers = new Map<string, Set<ResourceNode>>()
+  for (const node of module.resources.values()) {
+    for (const { resource } of actionsListedBy(node)) {
+      const local = localName(resource)
+      callers.set(local, (callers.get(local) ?? new Set()).add(node))
+    }
+  }
+  return callers
+}
+
+export const usesCaller = (action: ResourceNode): boolean =>
+  [...action.references.values()].some(({ kind }) => kind === "self")
+
+/** Gives a resource the inputs of the actions that it lists, whose own references must be linked already. */
+export const linkTriggers = (linker: Linker, node: ResourceNode): void => {
+  for (const reference of actionsListedBy(node)) {
+    const action = linkInstanceReference(linker, node, reference, contextOf(node))
+    if (!action) continue
+    for (const input of action.inputs) if (input !== node) node.inputs.push(input)
+    for (const [traversal, target] of action.references) {
+      if (target.kind !== "node" || target.node !== node) continue
+      const detail = `${localName(node.resource)} triggers this action. Use "caller" for the instance that triggers it.`
+      linker.report(warning("Action refers to its triggering resource", detail, traversal.range))
+    }
+  }
+}

@@ -1,0 +1,188 @@
+import type { Check, Import, Output, Provisioner, Removed, Resource, Variable } from "@planwright/config"
+import type { Attribute, Traversal } from "@planwright/hcl"
+import type { ProviderSchema, ResourceSchema } from "@planwright/model"
+import type { Path, Value } from "@planwright/values"
+import type { CompiledBody } from "../body/compiledBody.ts"
+import type { Config, ProviderBinding } from "../tree/config.ts"
+
+/** What a traversal refers to. `steps` says how many of its steps that takes. */
+export type Reference =
+  | { readonly kind: "node"; readonly node: ValueNode; readonly steps: number }
+  | { readonly kind: "constant"; readonly value: Value; readonly steps: number }
+  | { readonly kind: "key" | "value" | "applying"; readonly steps: 1 }
+  | { readonly kind: "self"; readonly steps: 0 }
+  /** Already reported. */
+  | { readonly kind: "invalid"; readonly steps: number }
+
+interface Base<Kind extends string> {
+  readonly kind: Kind
+  readonly module: ModuleNodes
+  /** Its place among its module's nodes, and so among the cells of each instance of that module. */
+  readonly index: number
+  /** The nodes that must be evaluated first: of its own module, or of one that calls it. */
+  inputs: Array<Node>
+  /** The nodes of a called module that it gathers from each instance. */
+  gathers: ReadonlyArray<Node>
+  readonly references: Map<Traversal, Reference>
+  /** A mistake in it is already reported, so its value is unknown. */
+  broken: boolean
+}
+
+export interface VariableNode extends Base<"variable"> {
+  readonly variable: Variable
+  readonly input: Attribute | undefined
+  validation: ValidationNode | undefined
+}
+
+/** A variable's value once it has passed its rules. */
+export interface ValidationNode extends Base<"validation"> {
+  readonly of: VariableNode
+}
+
+export interface LocalNode extends Base<"local"> {
+  readonly local: Attribute
+}
+
+export interface OutputNode extends Base<"output"> {
+  readonly output: Output
+}
+
+export interface ProviderUse {
+  readonly binding: ProviderBinding
+  /** Absent when the configuration is only implied. */
+  readonly node: ProviderNode | undefined
+}
+
+export interface CompiledProvisioner {
+  readonly provisioner: Provisioner
+  readonly body: CompiledBody
+  /** The resource's block, then the provisioner's own. */
+  readonly connections: ReadonlyArray<CompiledBody>
+}
+
+/** What a resource block comes to once its provider and schema are found. */
+export interface ResourceDefinition {
+  readonly provider: ProviderUse
+  readonly schema: ResourceSchema
+  readonly body: CompiledBody
+  readonly ignoreChanges: "all" | ReadonlyArray<Path>
+}
+
+/** A resource, data source, ephemeral resource or action. */
+export interface ResourceNode extends Base<"resource"> {
+  readonly resource: Resource
+  /** Without module keys. */
+  readonly block: string
+  expansion: ExpansionNode | undefined
+  definition: ResourceDefinition | undefined
+  provisioners: ReadonlyArray<CompiledProvisioner>
+  /** What it names in `depends_on`. */
+  dependsOn: ReadonlyArray<Node>
+  readonly imports: Array<ImportNode>
+}
+
+export interface ExpansionNode extends Base<"expansion"> {
+  readonly of: ResourceNode
+}
+
+/** The instances of a module call. Everything in the called module has it as an input. */
+export interface CallNode extends Base<"call"> {
+  readonly child: ModuleNodes
+  dependsOn: ReadonlyArray<Node>
+}
+
+/** The value of `module.name`, with only the outputs that a reference needs. */
+export interface ViewNode extends Base<"view"> {
+  readonly call: CallNode
+  gathers: ReadonlyArray<OutputNode>
+}
+
+/** Ends when everything in every instance of a call has. */
+export interface CompletionNode extends Base<"completion"> {
+  readonly call: CallNode
+}
+
+export interface ProviderNode extends Base<"provider"> {
+  readonly binding: ProviderBinding
+  body: CompiledBody | undefined
+}
+
+export interface CheckNode extends Base<"check"> {
+  readonly check: Check
+}
+
+export interface ImportNode extends Base<"import"> {
+  readonly import: Import
+  provider: ProviderUse | undefined
+}
+
+export interface RemovedNode extends Base<"removed"> {
+  readonly removed: Removed
+  provisioners: ReadonlyArray<CompiledProvisioner>
+}
+
+export type ValueNode = VariableNode | ValidationNode | LocalNode | OutputNode | ResourceNode | ViewNode
+
+/** Something in a module that is evaluated once for each instance of that module. */
+export type Node =
+  ValueNode | ExpansionNode | CallNode | CompletionNode | ProviderNode | CheckNode | ImportNode | RemovedNode
+
+type Own<N extends Node> = Omit<N, Exclude<keyof Base<string>, "kind">>
+
+/** The nodes of one module of the tree. */
+export class ModuleNodes {
+  readonly config: Config
+  readonly parent: ModuleNodes | undefined
+  /** The node in `parent` that expands this module. */
+  call: CallNode | undefined
+  readonly callNames: ReadonlySet<string>
+  readonly resourceNames: ReadonlySet<string>
+  readonly nodes: Array<Node> = []
+  readonly variables = new Map<string, VariableNode>()
+  readonly locals = new Map<string, LocalNode>()
+  readonly outputs = new Map<string, OutputNode>()
+  readonly resources = new Map<string, ResourceNode>()
+  readonly calls = new Map<string, CallNode>()
+  readonly providers = new Map<string, ProviderNode>()
+  /** By provider source. */
+  readonly providerMeta = new Map<string, Value>()
+  /** Of the call that leads here: by output name, or `undefined` for all. */
+  readonly views = new Map<string | undefined, ViewNode>()
+  completion: CompletionNode | undefined
+
+  constructor(config: Config, parent: ModuleNodes | undefined) {
+    this.config = config
+    this.parent = parent
+    this.callNames = new Set(config.module.calls.keys())
+    this.resourceNames = new Set(config.module.resources.keys())
+  }
+
+  add<N extends Node>(own: Own<N>): N {
+    const base = {
+      module: this,
+      index: this.nodes.length,
+      inputs: this.call ? [this.call] : [],
+      gathers: [],
+      references: new Map(),
+      broken: false,
+    }
+    const node = Object.assign(base, own) as unknown as N
+    this.nodes.push(node)
+    return node
+  }
+}
+
+/** A configuration with every reference resolved and every body compiled. It serves any number of walks. */
+export interface Program {
+  readonly root: ModuleNodes
+  /** By path. */
+  readonly modules: ReadonlyMap<string, ModuleNodes>
+  /** Each after its inputs and what it gathers. */
+  readonly order: ReadonlyArray<Node>
+  readonly schemas: ReadonlyMap<string, ProviderSchema>
+}
+
+export const prerequisitesOf = (node: Node): ReadonlyArray<Node> =>
+  node.gathers.length === 0 ? node.inputs : [...node.inputs, ...node.gathers]
+
+export const isAction = (node: Node): boolean => node.kind === "resource" && node.resource.mode === "action"

@@ -1,0 +1,147 @@
+import { checked, error, simpleScope, warning } from "@planwright/hcl"
+import type { Checked } from "@planwright/hcl"
+import { localName, within } from "@planwright/model"
+import type { ProviderPool, ProviderSchema } from "@planwright/model"
+import * as Effect from "effect/Effect"
+import { compileBody } from "../body/index.ts"
+import type { Config } from "../tree/config.ts"
+import { providerRequirements } from "../tree/index.ts"
+import { orderNodes } from "./cycles.ts"
+import { declareModules } from "./declare.ts"
+import { Linker } from "./linker.ts"
+import { defineResource, linkProviderKey, linkProvisioners, linkResource, useProvider } from "./linkResource.ts"
+import { callersIn, linkTriggers } from "./linkTriggers.ts"
+import type { Surroundings } from "./names.ts"
+import type { ImportNode, ModuleNodes, Node, Program, VariableNode } from "./node.ts"
+
+const linkVariable = (linker: Linker, node: VariableNode): void => {
+  const { module, input, variable } = node
+  if (!input) return
+  linker.expression(node, input.expression, {
+    module: module.parent!,
+    repetition: module.config.call?.repetition?.kind,
+  })
+  const isNull = input.expression.kind === "literal" && input.expression.value.kind === "null"
+  if (variable.deprecated === undefined || isNull) return
+  const detail = `The variable "${variable.name}" of ${module.config.path} is deprecated: ${variable.deprecated}`
+  linker.report(warning("Deprecated variable got a value", detail, input.range))
+}
+
+const linkImport = (linker: Linker, node: ImportNode, modules: ReadonlyMap<string, ModuleNodes>): void => {
+  const { module } = node
+  const { to, id, identity, forEach, provider } = node.import
+  linker.expression(node, forEach, { module })
+  const context = { module, repetition: forEach && ("for_each" as const) }
+  for (const expression of [id, identity, to.key, ...to.modules.map(({ key }) => key)]) {
+    linker.expression(node, expression, context)
+  }
+  const path = to.modules.reduce((parent, { name }) => within(parent, `module.${name}`), module.config.path)
+  const target = modules.get(path)?.resources.get(localName(to.resource))
+  if (target) {
+    target.imports.push(node)
+    target.inputs.push(node)
+    return
+  }
+  if (path !== "" || to.key || forEach) {
+    const detail = `No resource block declares ${within(path, localName(to.resource))}. Configuration can be generated only for a single resource of the root module.`
+    return linker.report(error("Configuration for import target does not exist", detail, to.range))
+  }
+  const implied = { name: to.resource.type.split("_")[0]!, alias: undefined, key: undefined, range: to.range }
+  node.provider = useProvider(linker, node, provider ?? implied)
+  if (node.provider) linkProviderKey(linker, node, node.provider, context)
+}
+
+const linkNode = (linker: Linker, node: Node, modules: ReadonlyMap<string, ModuleNodes>): void => {
+  const { module } = node
+  switch (node.kind) {
+    case "variable":
+      return linkVariable(linker, node)
+    case "validation":
+      node.inputs.push(node.of)
+      return linker.conditions(node, node.of.variable.validations, { module, unvalidated: true })
+    case "local":
+      return linker.expression(node, node.local.expression, { module })
+    case "output":
+      if (node.output.ephemeral && !module.parent) {
+        const detail = "The outputs of the root module are stored, so they cannot be ephemeral."
+        linker.report(error("Ephemeral output not allowed", detail, node.output.range))
+      }
+      linker.expression(node, node.output.value, { module, deprecated: node.output.deprecated !== undefined })
+      linker.dependsOn(node, node.output.dependsOn, { module })
+      return linker.conditions(node, node.output.preconditions, { module })
+    case "call":
+      linker.expression(node, node.child.config.call?.repetition?.expression, { module })
+      node.dependsOn = linker.dependsOn(node, node.child.config.call?.dependsOn ?? [], { module })
+      return
+    case "provider": {
+      const block = node.binding.block!
+      const schema = linker.schemas.get(node.binding.address.source)
+      linker.expression(node, block.forEach, { module })
+      node.broken = !schema
+      node.body = schema && linker.take(compileBody(block.body, schema.provider))
+      return node.body && linker.body(node, node.body, { module, repetition: block.forEach && "for_each" })
+    }
+    case "check":
+      if (node.check.data) node.inputs.push(module.resources.get(localName(node.check.data))!)
+      return linker.conditions(node, node.check.asserts, { module, check: node.check.name })
+    case "import":
+      return linkImport(linker, node, modules)
+    case "removed":
+      // Whether the objects had an index or a key shows only in state, so both words are let through.
+      node.provisioners = linkProvisioners(linker, node, node.removed, { module, repetition: "either" })
+      return
+    default:
+      return
+  }
+}
+
+const decodeProviderMeta = (linker: Linker, { config, providerMeta }: ModuleNodes): void => {
+  for (const [name, { body, range }] of config.module.providerMeta) {
+    const source = config.providerSource(name)
+    const schema = linker.schemas.get(source)
+    if (!schema) continue
+    if (!schema.providerMeta) {
+      linker.report(error("Unsupported provider_meta block", `${source} takes no provider_meta.`, range))
+      continue
+    }
+    const constants = simpleScope(new Map(), () => undefined)
+    providerMeta.set(source, linker.take(linker.take(compileBody(body, schema.providerMeta)).evaluate(constants)))
+  }
+}
+
+const link = (linker: Linker, config: Config): Program => {
+  const modules = declareModules(config)
+  for (const module of modules.values()) {
+    for (const node of module.resources.values()) defineResource(linker, node)
+    decodeProviderMeta(linker, module)
+  }
+  for (const module of modules.values()) {
+    const callers = callersIn(module)
+    for (const [local, node] of module.resources) linkResource(linker, node, callers.has(local))
+    if (callers.size > 0) for (const node of module.resources.values()) linkTriggers(linker, node)
+    for (const node of module.nodes) linkNode(linker, node, modules)
+  }
+  const order = orderNodes(linker, modules)
+  for (const node of order) if (node.inputs.length > 1) node.inputs = [...new Set(node.inputs)]
+  return { root: modules.get("")!, modules, order, schemas: linker.schemas }
+}
+
+/** Finds every mistake that shows without evaluating anything. With errors the program can be validated, not planned. */
+export const compileProgram: (
+  config: Config,
+  providers: Pick<ProviderPool, "schema">,
+  surroundings: Surroundings,
+) => Effect.Effect<Checked<Program>> = Effect.fnUntraced(function* (config, providers, surroundings) {
+  const requirements = [...providerRequirements(config)]
+  const answers = yield* Effect.forEach(requirements, ([source]) => providers.schema(source), {
+    concurrency: "unbounded",
+  })
+  const schemas = new Map<string, ProviderSchema>()
+  const linker = new Linker(schemas, surroundings)
+  for (const [index, [source, { range }]] of requirements.entries()) {
+    const { value, diagnostics } = answers[index]!
+    for (const diagnostic of diagnostics) linker.report({ ...diagnostic, range: diagnostic.range ?? range })
+    if (value) schemas.set(source, value)
+  }
+  return checked(link(linker, config), linker.diagnostics)
+})

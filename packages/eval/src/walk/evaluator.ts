@@ -1,0 +1,196 @@
+import { createFunctions } from "@planwright/functions"
+import { CallFailure, didYouMean, error, evaluate } from "@planwright/hcl"
+import type { Call, Checked, Diagnostic, Expression, HclFunction, Resolved, Scope, Traversal } from "@planwright/hcl"
+import { ANY_KEY } from "@planwright/model"
+import type { Provider, ProviderSource } from "@planwright/model"
+import {
+  boolValue,
+  dynamicType,
+  dynamicValue,
+  EPHEMERAL,
+  isWhollyKnown,
+  mark,
+  numberType,
+  numberValue,
+  stringType,
+  stringValue,
+  unknownValue,
+  valueToJson,
+} from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import type { PreparedConfig } from "../environment.ts"
+import { providerFunctionName } from "../program/linker.ts"
+import type { ModuleNodes, Node, ResourceNode } from "../program/node.ts"
+import { aggregate, single } from "./expansion.ts"
+import type { Instance } from "./expansion.ts"
+import type { Frame } from "./frame.ts"
+import type { Phase } from "./walk.ts"
+
+export type PhaseName = "validate" | "plan" | "apply"
+
+/** Where an expression is evaluated. */
+export interface Place {
+  /** The node whose references it uses. */
+  readonly node: Node
+  /** Absent for a destroy provisioner, which can name nothing in its module. */
+  readonly frame: Frame | undefined
+  /** The module that it is written in, when that is not the node's. */
+  readonly module?: ModuleNodes | undefined
+  readonly instance?: Instance | undefined
+  /** What `self` and `caller` are. */
+  readonly self?: Value | undefined
+  /** The resource that `self` is an instance of, whose own value is not complete yet. */
+  readonly owner?: { readonly node: ResourceNode; readonly instance: Instance } | undefined
+  /** What the owner's name stands for, where that differs from `self`. */
+  readonly ownValue?: Value | undefined
+}
+
+type FunctionAnswer = Effect.Success<ReturnType<Provider["callFunction"]>>
+
+/** What one evaluation keeps across its attempts. */
+class Attempt {
+  /** Provider calls whose answers it lacked, by their arguments. */
+  missing: Map<string, Effect.Effect<void>> | undefined
+  impure: Map<string, Array<Value>> | undefined
+  impureUsed: Map<string, number> | undefined
+  module: ModuleNodes | undefined
+}
+
+const keyValue = ({ key }: Instance, root: string): Value => {
+  if (key === undefined || key === ANY_KEY) return unknownValue(root === "count" ? numberType : stringType)
+  return typeof key === "number" ? numberValue(key) : stringValue(key)
+}
+
+/** Evaluates expressions against the cells of a walk, whose inputs must be done. */
+export class Evaluator {
+  readonly #config: PreparedConfig
+  readonly #phase: PhaseName
+  readonly #functions: ReadonlyMap<string, HclFunction>
+  readonly #answers = new Map<string, FunctionAnswer>()
+  #attempt = new Attempt()
+
+  constructor(
+    config: PreparedConfig,
+    { name: phase, timestamp, functions = new Map() }: Pick<Phase, "name" | "timestamp" | "functions">,
+  ) {
+    const { rootDir, homeDir, files } = config.environment
+    this.#config = config
+    this.#phase = phase
+    const builtIn = createFunctions({
+      baseDir: rootDir,
+      homeDir,
+      files,
+      phase,
+      planTimestamp: timestamp,
+      impure: (name, compute) => this.#impure(name, compute),
+      providerFunction: (name) => this.#providerFunction(name, this.#attempt.module!),
+    })
+    this.#functions = new Map([...builtIn, ...functions])
+  }
+
+  expression(expression: Expression, place: Place): Effect.Effect<Checked<Value>> {
+    return this.run(place, (scope) => evaluate(expression, scope))
+  }
+
+  /**
+   * Evaluates at once. A provider function whose answer is missing gives an unknown, which passes through `try` and
+   * `can`; all such calls are then made together, and the evaluation is repeated.
+   */
+  run<T>(place: Place, body: (scope: Scope) => T, attempt: Attempt = new Attempt()): Effect.Effect<T> {
+    attempt.module = place.module ?? place.node.module
+    attempt.missing = attempt.impureUsed = undefined
+    this.#attempt = attempt
+    const result = body({
+      resolve: (traversal) => this.#resolve(traversal, place),
+      function: (call) => this.#function(call, attempt.module!),
+    })
+    const missing = this.#attempt.missing
+    if (!missing) return Effect.succeed(result)
+    const fetched = Effect.all(missing.values(), { concurrency: 16, discard: true })
+    return Effect.flatMap(fetched, () => this.run(place, body, attempt))
+  }
+
+  #resolve(traversal: Traversal, place: Place): Resolved {
+    const reference = place.node.references.get(traversal)!
+    const { steps } = reference
+    switch (reference.kind) {
+      case "node":
+        if (reference.node === place.owner?.node) return { value: this.#ownValue(place), steps }
+        return { value: place.frame!.cell(reference.node).result, steps }
+      case "constant":
+        return reference
+      case "key":
+        return { value: keyValue(place.instance!, traversal.root), steps }
+      case "value":
+        return { value: place.instance!.value ?? dynamicValue, steps }
+      case "self":
+        return { value: place.self ?? dynamicValue, steps }
+      case "applying":
+        return { value: mark(boolValue(this.#phase === "apply"), EPHEMERAL), steps }
+      case "invalid":
+        return { value: dynamicValue, steps }
+    }
+  }
+
+  /** An instance that names its own resource sees itself, and does not wait for its siblings. */
+  #ownValue({ owner, frame, self = dynamicValue, ownValue = self }: Place): Value {
+    const { node, instance } = owner!
+    const expansion = node.expansion ? frame!.cell(node.expansion).result : single
+    const sibling = unknownValue(ownValue.type)
+    return aggregate(
+      expansion,
+      expansion.instances.map(({ key }) => (key === instance.key ? ownValue : sibling)),
+    )
+  }
+
+  #function(call: Call, module: ModuleNodes): HclFunction | Diagnostic {
+    if (call.name.startsWith("provider::") && providerFunctionName(call.name)) {
+      // One that does not exist was reported when the call was linked.
+      return this.#providerFunction(call.name, module) ?? { callLazily: () => dynamicValue }
+    }
+    const found = this.#functions.get(call.name.startsWith("core::") ? call.name.slice("core::".length) : call.name)
+    if (found) return found
+    const detail = `There is no function "${call.name}".${didYouMean(call.name, this.#functions.keys())}`
+    return error("Call to unknown function", detail, call.nameRange)
+  }
+
+  #impure(name: string, compute: () => Value): Value {
+    const attempt = this.#attempt
+    const results = (attempt.impure ??= new Map()).get(name) ?? []
+    const used = (attempt.impureUsed ??= new Map()).get(name) ?? 0
+    attempt.impure.set(name, results)
+    attempt.impureUsed.set(name, used + 1)
+    return (results[used] ??= compute())
+  }
+
+  #providerFunction(fullName: string, { config }: ModuleNodes): HclFunction | undefined {
+    const wanted = providerFunctionName(fullName)
+    if (!wanted || !config.module.requiredProviders.has(wanted.provider)) return undefined
+    const source = config.providerSource(wanted.provider)
+    const signature = this.#config.program.schemas.get(source)?.function(wanted.name)
+    if (!signature) return undefined
+    const call = (args: ReadonlyArray<Value>): Value => {
+      if (!args.every(isWhollyKnown)) return unknownValue(signature.returns)
+      const key = [source, wanted.name, ...args.map((arg) => valueToJson(arg, dynamicType))].join(" ")
+      const answer = this.#answers.get(key)
+      if (answer && "error" in answer) throw new CallFailure(answer.error, answer.argument)
+      if (answer) return answer.value
+      this.#attempt.missing ??= new Map()
+      this.#attempt.missing.set(key, this.#fetch(key, source, wanted.name, args))
+      return unknownValue(signature.returns)
+    }
+    return { parameters: signature.parameters, variadic: signature.variadic, returns: signature.returns, call }
+  }
+
+  #fetch(key: string, source: ProviderSource, name: string, args: ReadonlyArray<Value>): Effect.Effect<void> {
+    return this.#config.environment.providers.any(source).pipe(
+      Effect.flatMap(({ value: provider, diagnostics }): Effect.Effect<FunctionAnswer> =>
+        provider
+          ? provider.callFunction(name, args)
+          : Effect.succeed({ error: diagnostics.map(({ summary, detail }) => `${summary}: ${detail}`).join("\n") }),
+      ),
+      Effect.map((answer) => void this.#answers.set(key, answer)),
+    )
+  }
+}

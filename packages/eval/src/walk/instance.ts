@@ -1,0 +1,140 @@
+import { checked, error, hasErrors } from "@planwright/hcl"
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import { ephemeralOutsideWriteOnly } from "@planwright/model"
+import type { InstanceAddress } from "@planwright/model"
+import { asWarnings, placed } from "@planwright/plan"
+import type { Site } from "@planwright/plan"
+import { EPHEMERAL, formatPath, mark, unknownValue } from "@planwright/values"
+import type { Path, Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import type { ResourceNode } from "../program/node.ts"
+import { checkConditions, combine, passed } from "./conditions.ts"
+import type { Outcome } from "./conditions.ts"
+import type { Place } from "./evaluator.ts"
+import type { Instance } from "./expansion.ts"
+import type { Cell, Frame } from "./frame.ts"
+import type { Walk } from "./walk.ts"
+
+const NOTHING: Effect.Effect<ReadonlyArray<Diagnostic>> = Effect.succeed([])
+
+export const unknownObject = ({ definition, resource }: ResourceNode): Value =>
+  mark(unknownValue(definition!.schema.block.type), resource.mode === "ephemeral" ? EPHEMERAL : 0)
+
+export const siteOf = (node: ResourceNode, address: InstanceAddress): Site & Required<Pick<Site, "locate">> => ({
+  address,
+  range: node.resource.range,
+  locate: (path) => node.definition?.body.locate(path),
+})
+
+/** One instance of a block while it is evaluated. The block's inputs must be done. */
+export class BlockInstance implements Place, Site {
+  readonly walk: Walk
+  readonly node: ResourceNode
+  readonly frame: Frame
+  readonly instance: Instance
+  readonly address: InstanceAddress
+  #preconditions = passed
+
+  constructor(walk: Walk, cell: Cell<ResourceNode>, instance: Instance) {
+    this.walk = walk
+    this.node = cell.node
+    this.frame = cell.frame
+    this.instance = instance
+    this.address = walk.addressOf(cell, instance)
+  }
+
+  get range(): ResourceNode["resource"]["range"] {
+    return this.node.resource.range
+  }
+
+  locate(path: Path): ReturnType<NonNullable<Site["locate"]>> {
+    return this.node.definition?.body.locate(path)
+  }
+
+  /** The place of what sees the instance's object as `self`. */
+  seeing(self: Value): Place {
+    const { node, frame, instance } = this
+    return { node, frame, instance, self, owner: { node, instance } }
+  }
+
+  checkPreconditions(): Effect.Effect<ReadonlyArray<Diagnostic>> {
+    const { preconditions, postconditions } = this.node.resource.lifecycle
+    if (preconditions.length + postconditions.length === 0) return NOTHING
+    const outcome = this.walk.evaluator.run(this, (scope) =>
+      checkConditions(preconditions, scope, "Resource precondition failed"),
+    )
+    return Effect.mapEager(outcome, (found) => {
+      this.#preconditions = found
+      return this.#conclude(found, postconditions.length > 0 ? combine(found, { ...passed, status: "unknown" }) : found)
+    })
+  }
+
+  checkPostconditions(self: Value): Effect.Effect<ReadonlyArray<Diagnostic>> {
+    const { postconditions } = this.node.resource.lifecycle
+    if (postconditions.length === 0) return NOTHING
+    const outcome = this.walk.evaluator.run(this.seeing(self), (scope) =>
+      checkConditions(postconditions, scope, "Resource postcondition failed"),
+    )
+    return Effect.mapEager(outcome, (found) => this.#conclude(found, combine(this.#preconditions, found)))
+  }
+
+  #conclude({ diagnostics }: Outcome, whole: Outcome): ReadonlyArray<Diagnostic> {
+    this.walk.checks.record(this.node, this.address.text, whole)
+    return placed(this.walk.phase.lenient ? asWarnings(diagnostics) : diagnostics, this)
+  }
+
+  /** Evaluates the block's body. `place` is for an action, which also sees its caller. */
+  evaluate(place: Place = this): Effect.Effect<Checked<Value>> {
+    const { node, walk, address } = this
+    const { body, schema } = node.definition!
+    walk.visited.add(node)
+    return Effect.mapEager(
+      walk.evaluator.run(place, (scope) => body.evaluate(scope)),
+      (evaluated) => {
+        const { adjust } = walk.config.environment
+        const adjusted =
+          adjust && node.resource.mode === "managed" && !hasErrors(evaluated.diagnostics)
+            ? adjust({
+                address,
+                config: evaluated.value,
+                schema,
+                range: this.range,
+                locate: (path) => this.locate(path),
+              })
+            : checked(evaluated.value)
+        const { value } = adjusted
+        const stored =
+          value.holds & EPHEMERAL && node.resource.mode !== "ephemeral"
+            ? ephemeralOutsideWriteOnly(schema.block, value)
+            : []
+        if (evaluated.diagnostics.length + adjusted.diagnostics.length + stored.length === 0) return adjusted
+        const refusals = stored.map((path) => ({
+          ...error(
+            "Invalid use of ephemeral value",
+            `${formatPath(path.slice(0, 1)).slice(1)} is stored, so it cannot take an ephemeral value. Only a write-only attribute can.`,
+          ),
+          path,
+        }))
+        return checked(value, placed([...evaluated.diagnostics, ...adjusted.diagnostics, ...refusals], this))
+      },
+    )
+  }
+
+  /** Evaluates the body, and has the provider validate it. */
+  evaluateAndValidate(place: Place = this): Effect.Effect<Checked<Value>> {
+    const { definition, resource } = this.node
+    return Effect.flatMapEager(this.evaluate(place), (config) => {
+      if (hasErrors(config.diagnostics)) return Effect.succeed(config)
+      const { source } = definition!.provider.binding.address
+      return Effect.mapEager(
+        this.walk.providers.validate(source, resource.mode, resource.type, config.value),
+        (verdict) =>
+          verdict.length === 0 ? config : checked(config.value, [...config.diagnostics, ...placed(verdict, this)]),
+      )
+    })
+  }
+
+  chooseProvider(): ReturnType<Walk["providers"]["choose"]> {
+    return this.walk.providers.choose(this.node.definition!.provider, this.node, this.frame, this.instance)
+  }
+}

@@ -1,0 +1,105 @@
+import { checked, error, hasErrors, references } from "@planwright/hcl"
+import type { Checked } from "@planwright/hcl"
+import { within } from "@planwright/model"
+import type { ResourceAddress } from "@planwright/model"
+import { boolType, convert, Mismatch } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import type { LifecycleSettings } from "../desired.ts"
+import type { Program, RemovedNode, ResourceNode } from "../program/node.ts"
+import type { Frame } from "./frame.ts"
+import type { Walk } from "./walk.ts"
+
+const removals = new WeakMap<Program, ReadonlyMap<string, RemovedNode>>()
+
+/** The `removed` block for a resource, or else for the nearest module around it. */
+export const removalOf = (program: Program, { block, module }: ResourceAddress): RemovedNode | undefined => {
+  if (!removals.has(program)) {
+    const nodes = program.order.filter((node) => node.kind === "removed")
+    removals.set(program, new Map(nodes.map((node) => [within(node.module.config.path, node.removed.from.text), node])))
+  }
+  const byPath = removals.get(program)!
+  if (byPath.size === 0) return undefined
+  const paths = module.steps.map((_, depth) => module.path.split(".", 2 * depth + 2).join("."))
+  return [block, ...paths.reverse()].map((path) => byPath.get(path)).find(Boolean)
+}
+
+/** The inputs of `prevent_destroy` must be done. Without a frame it can be decided only if it has none. */
+const preventsDestroy = (walk: Walk, node: ResourceNode, frame: Frame | undefined): Effect.Effect<Checked<boolean>> => {
+  const expression = node.resource.lifecycle.preventDestroy
+  if (!expression) return Effect.succeed(checked(false))
+  const refuse = (detail: string): Checked<boolean> =>
+    checked(false, [error("Invalid prevent_destroy argument", detail, expression.range)])
+  if (!frame && references(expression).length > 0) {
+    return Effect.succeed(
+      refuse("The module instance is gone, so only a constant can say whether its objects may be destroyed."),
+    )
+  }
+  return Effect.mapEager(walk.evaluator.expression(expression, { node, frame }), ({ value, diagnostics }) => {
+    const answer = convert(value, boolType)
+    if (hasErrors(diagnostics)) return checked(false, diagnostics)
+    if (!(answer instanceof Mismatch) && answer.marks === 0) {
+      if (answer.kind === "bool") return checked(answer.value)
+      if (answer.kind === "unknown" && (walk.phase.name === "validate" || frame?.isPlaceholder)) return checked(false)
+    }
+    return refuse("It must be true or false, known when planning, and neither sensitive nor ephemeral.")
+  })
+}
+
+/** What holds for every instance of a block, leaving `prevent_destroy` aside. */
+export const blockSettings = ({ config }: Walk, node: ResourceNode): LifecycleSettings => {
+  const { resource, definition } = node
+  const binding = definition?.provider.binding
+  return {
+    range: resource.range,
+    declared: true,
+    repetition: resource.repetition?.kind,
+    createBeforeDestroyFrom: config.dependencies.createsFirstBecauseOf(node),
+    preventDestroy: false,
+    destroy: resource.lifecycle.destroy,
+    ignoreChanges: definition?.ignoreChanges ?? [],
+    dependencies: config.dependencies.blocks(node),
+    provider: binding?.key ? undefined : binding?.address,
+    providerMeta: node.module.providerMeta,
+    hasActionTriggers: resource.lifecycle.actionTriggers.length > 0,
+  }
+}
+
+export const lifecycleOf = (
+  walk: Walk,
+  node: ResourceNode,
+  frame: Frame | undefined,
+): Effect.Effect<Checked<LifecycleSettings>> =>
+  Effect.mapEager(preventsDestroy(walk, node, frame), ({ value, diagnostics }) =>
+    checked({ ...blockSettings(walk, node), preventDestroy: value }, diagnostics),
+  )
+
+export const undeclaredSettings = ({ config: { program } }: Walk, resource: ResourceAddress): LifecycleSettings => {
+  const removed = removalOf(program, resource)?.removed
+  return {
+    range: removed?.range,
+    declared: false,
+    repetition: undefined,
+    createBeforeDestroyFrom: undefined,
+    preventDestroy: false,
+    destroy: removed?.destroy,
+    ignoreChanges: [],
+    dependencies: [],
+    provider: undefined,
+    providerMeta: program.modules.get(resource.module.path)?.providerMeta ?? new Map(),
+    hasActionTriggers: false,
+  }
+}
+
+export const lifecycleAt: (walk: Walk, resource: ResourceAddress) => Effect.Effect<Checked<LifecycleSettings>> =
+  Effect.fnUntraced(function* (walk, resource) {
+    const node = walk.nodeAt(resource)
+    if (!node) return checked(undeclaredSettings(walk, resource))
+    const expression = node.resource.lifecycle.preventDestroy
+    const used = (expression ? references(expression) : []).flatMap((traversal) => {
+      const reference = node.references.get(traversal)
+      return reference?.kind === "node" ? [reference.node] : []
+    })
+    const frame = used.length > 0 ? yield* walk.frameAt(resource.module) : undefined
+    const ready = frame && (yield* walk.scheduler.request(used.map((input) => frame.cell(input))))
+    return yield* lifecycleOf(walk, node, ready ? frame : undefined)
+  })

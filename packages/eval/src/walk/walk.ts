@@ -1,0 +1,184 @@
+import type { Repetition } from "@planwright/config"
+import { error, hasErrors } from "@planwright/hcl"
+import type { Diagnostic, HclFunction } from "@planwright/hcl"
+import { instanceAddress, resourceAddress } from "@planwright/model"
+import type { CheckResult, InstanceAddress, ModuleAddress, ResourceAddress } from "@planwright/model"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import type { PreparedConfig } from "../environment.ts"
+import type { CallNode, Node, ResourceNode } from "../program/node.ts"
+import { computeCell } from "./cells.ts"
+import { CheckBook } from "./checkBook.ts"
+import { Leases } from "./ephemeral.ts"
+import { Evaluator } from "./evaluator.ts"
+import type { PhaseName } from "./evaluator.ts"
+import {
+  expand,
+  MAX_INSTANCES,
+  ONLY_INSTANCE,
+  placeholder,
+  single,
+  undecided,
+  unknownExpansionError,
+} from "./expansion.ts"
+import type { Expansion, Instance } from "./expansion.ts"
+import { Frame } from "./frame.ts"
+import type { Cell, Rules } from "./frame.ts"
+import { Providers } from "./providers.ts"
+import { Scheduler } from "./scheduler.ts"
+
+/** What differs from one kind of walk to another. */
+export interface Phase {
+  readonly name: PhaseName
+  readonly timestamp?: string | undefined
+  /** What an unknown `count` or `for_each` leads to: an error, one instance that stands for all, or no instance. */
+  readonly unknownExpansion: "error" | "placeholder" | "nothing"
+  /** The conditions of resources and outputs only warn. */
+  readonly lenient?: boolean | undefined
+  readonly deferralAllowed?: boolean | undefined
+  readonly earlierChecks?: ReadonlyArray<CheckResult> | undefined
+  /** What must be done before a resource's value can be had, if that is less than all its inputs. */
+  readonly resourceInputs?: ((node: ResourceNode) => ReadonlyArray<Node>) | undefined
+  /** The value of each instance. */
+  readonly resource: (walk: Walk, cell: Cell<ResourceNode>, expansion: Expansion) => Effect.Effect<ReadonlyArray<Value>>
+  /** Further work on a call's instances, which whatever waits for the whole call waits for too. */
+  readonly expanded?: ((walk: Walk, call: Cell<CallNode>, waiter: Cell) => Effect.Effect<void>) | undefined
+  /** In addition to the built-in ones. */
+  readonly functions?: ReadonlyMap<string, HclFunction> | undefined
+}
+
+/** Nested expansions multiply, so their sum has a limit too. */
+const MAX_TOTAL_INSTANCES = 3 * MAX_INSTANCES
+
+/** One pass over a configuration: its cells, and what they share. */
+export class Walk implements Rules {
+  readonly config: PreparedConfig
+  readonly phase: Phase
+  readonly scheduler: Scheduler
+  readonly evaluator: Evaluator
+  readonly providers: Providers
+  readonly leases: Leases
+  readonly checks: CheckBook
+  readonly root: Frame
+  readonly diagnostics: Array<Diagnostic> = []
+  /** The nodes whose expressions have been evaluated at least once. */
+  readonly visited = new Set<Node>()
+  /** The errors of the data sources in check blocks, which fail only their check. */
+  readonly checkErrors = new Map<Cell, ReadonlyArray<Diagnostic>>()
+  #instances = 0
+
+  /** Walks for as long as `body` runs, and closes what was opened on the way. */
+  static run<A>(
+    config: PreparedConfig,
+    phase: Phase,
+    body: (walk: Walk) => Effect.Effect<A>,
+  ): Effect.Effect<readonly [A, Walk]> {
+    return Effect.flatMap(Effect.context<never>(), (context) => {
+      const walk = new Walk(config, phase, new Scheduler(context))
+      return walk.scheduler.supervise(Effect.suspend(() => body(walk))).pipe(
+        Effect.ensuring(Effect.suspend(() => walk.leases.closeAll())),
+        Effect.map((result) => [result, walk] as const),
+      )
+    })
+  }
+
+  private constructor(config: PreparedConfig, phase: Phase, scheduler: Scheduler) {
+    this.config = config
+    this.phase = phase
+    this.scheduler = scheduler
+    this.evaluator = new Evaluator(config, phase)
+    this.providers = new Providers(this)
+    this.leases = new Leases(this)
+    this.checks = new CheckBook(phase.earlierChecks)
+    this.root = new Frame(this, config.program.root, undefined, ONLY_INSTANCE)
+  }
+
+  prerequisites(node: Node): ReadonlyArray<Node> {
+    return (node.kind === "resource" && this.phase.resourceInputs?.(node)) || node.inputs
+  }
+
+  compute(cell: Cell): Effect.Effect<void> {
+    return computeCell(this, cell)
+  }
+
+  /** Says whether there was an error, which also fails the cell. */
+  report(diagnostics: ReadonlyArray<Diagnostic>, cell?: Cell): boolean {
+    for (const diagnostic of diagnostics) this.diagnostics.push(diagnostic)
+    const failed = hasErrors(diagnostics)
+    if (failed && cell) cell.failed = true
+    return failed
+  }
+
+  /** Demands the wanted nodes in every instance of every module whose call is wanted. */
+  force(wanted: (node: Node) => boolean, entered?: (frame: Frame) => void, frame: Frame = this.root): void {
+    entered?.(frame)
+    for (const node of frame.module.nodes) {
+      if (!wanted(node)) continue
+      if (node.kind !== "call") {
+        this.scheduler.demand(frame.cell(node))
+        continue
+      }
+      const call = frame.cell(node)
+      this.scheduler.when([call], () => {
+        for (const child of call.result.frames.values()) this.force(wanted, entered, child)
+      })
+    }
+  }
+
+  nodeAt({ module, local }: ResourceAddress): ResourceNode | undefined {
+    return this.config.program.modules.get(module.path)?.resources.get(local)
+  }
+
+  /** Undefined when the configuration has no such instance of the module. */
+  readonly frameAt: (address: ModuleAddress) => Effect.Effect<Frame | undefined> = Effect.fnUntracedEager(function* (
+    this: Walk,
+    address: ModuleAddress,
+  ) {
+    let frame: Frame | undefined = this.root
+    for (const { name, key } of address.steps) {
+      const node: CallNode | undefined = frame.module.calls.get(name)
+      if (!node) return undefined
+      const call: Cell<CallNode> = frame.cell(node)
+      if (!(yield* this.scheduler.request([call]))) return undefined
+      frame = call.result.frames.get(key)
+      if (!frame) return undefined
+    }
+    return frame
+  })
+
+  expansionOf({ node, frame }: Cell<ResourceNode>): Expansion {
+    if (node.expansion) return frame.cell(node.expansion).result
+    return frame.isPlaceholder ? placeholder(undefined) : single
+  }
+
+  addressOf(cell: Cell<ResourceNode>, { key }: Instance): InstanceAddress {
+    return instanceAddress((cell.resource ??= resourceAddress(cell.frame.address, cell.node.resource)), key)
+  }
+
+  /** Evaluates the `count`, `for_each` or `enabled` of a cell's block. */
+  expand(
+    cell: Cell,
+    repetition: Repetition | undefined,
+    whenUnknown = this.phase.unknownExpansion,
+  ): Effect.Effect<Expansion> {
+    const { frame, node } = cell
+    if (!repetition) return Effect.succeed(frame.isPlaceholder ? placeholder(undefined) : single)
+    const { kind, expression } = repetition
+    const validating = this.phase.name === "validate"
+    if (node.broken) return Effect.succeed(validating ? placeholder(kind) : undecided(kind))
+    return Effect.mapEager(this.evaluator.expression(expression, { node, frame }), ({ value, diagnostics }) => {
+      const found = this.report(diagnostics, cell) ? undefined : expand(repetition, value)
+      const expansion = found && "severity" in found ? void this.report([found], cell) : found
+      if (validating) return placeholder(kind, value)
+      if (expansion && !frame.isPlaceholder) {
+        if ((this.#instances += expansion.instances.length) <= MAX_TOTAL_INSTANCES) return expansion
+        const detail = `A configuration can have at most ${MAX_TOTAL_INSTANCES.toLocaleString("en-US")} instances in all.`
+        this.report([error("Too many instances", detail, expression.range)], cell)
+      }
+      if (!cell.failed && whenUnknown === "error") this.report([unknownExpansionError(repetition)], cell)
+      if (cell.failed || whenUnknown !== "placeholder") return undecided(kind)
+      cell.deferred = true
+      return placeholder(kind, value)
+    })
+  }
+}
