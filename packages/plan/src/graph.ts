@@ -1,9 +1,73 @@
-import type { InstanceAddress } from "@planwright/model"
+import type { Plan } from "./plan.ts"
 
-export interface Operation {
-  readonly kind: string
-  readonly address: InstanceAddress
-  readonly after: ReadonlyArray<number>
+/** What is done to one object. A replacement is two of these. */
+export type Step = "create" | "update" | "delete" | "forget" | "read"
+
+/**
+ * What an operation does. `change` and `invocation` are places in the plan's lists.
+ *
+ * A step with actions around it is split: `prepare` checks preconditions, makes the final plan and runs destroy
+ * provisioners, and `finish` checks postconditions. Otherwise the step does that work itself.
+ */
+export type Work =
+  | { readonly kind: Step; readonly change: number }
+  | { readonly kind: "prepare" | "finish"; readonly change: number; readonly step: Step }
+  /** Checks those conditions of an unchanged object that the plan could not decide. */
+  | { readonly kind: "verify"; readonly change: number }
+  | { readonly kind: "invoke"; readonly invocation: number; readonly change?: number; readonly step?: Step }
+  /** Does nothing. It lets many operations wait for many others with few edges. */
+  | { readonly kind: "join" }
+
+export type Operation = Work & { readonly after: ReadonlyArray<number> }
+
+/** Each operation comes later than all those that it is `after`. */
+export type ExecutionGraph = ReadonlyArray<Operation>
+
+type Printable = Pick<Plan, "graph" | "changes" | "invocations">
+
+export const describeOperation = (plan: Printable, operation: Work): string => {
+  if (operation.kind === "join") return "join"
+  if (operation.kind === "invoke") {
+    const { address, trigger, caller } = plan.invocations[operation.invocation]!
+    const occasion = trigger ? ` (${trigger.event} ${trigger.resource.text})` : caller ? ` (for ${caller.text})` : ""
+    return `invoke ${address.text}${occasion}`
+  }
+  const { address, action, deposed } = plan.changes[operation.change]!
+  const step = "step" in operation ? operation.step : operation.kind
+  const removes = step === "delete" || step === "forget"
+  const isDeposed = deposed !== undefined || (removes && action.startsWith("create-then"))
+  const verb = "step" in operation ? `${operation.kind} ${step}` : step
+  return `${verb} ${address.text}${isDeposed ? ` (deposed${deposed === undefined ? "" : ` ${deposed}`})` : ""}`
 }
 
-export type ExecutionGraph = ReadonlyArray<Operation>
+/** One line for each operation, such as `2 update a.b after 1`. */
+export const printGraph = (plan: Printable): ReadonlyArray<string> =>
+  plan.graph.map((operation, index) => {
+    const after = operation.after.length === 0 ? "" : ` after ${operation.after.map((i) => i + 1).join(", ")}`
+    return `${index + 1} ${describeOperation(plan, operation)}${after}`
+  })
+
+/** Says what is wrong with a graph, if anything is. Edges that only point backwards cannot form a cycle. */
+export const checkGraph = (plan: Printable): string | undefined => {
+  for (const [index, operation] of plan.graph.entries()) {
+    const dangling =
+      ("change" in operation && plan.changes[operation.change ?? -1] === undefined) ||
+      (operation.kind === "invoke" && plan.invocations[operation.invocation] === undefined)
+    if (dangling) return `Operation ${index + 1} names something that is not in the plan.`
+    if (operation.after.some((earlier) => !(earlier >= 0 && earlier < index))) {
+      return `Operation ${index + 1} waits for one that does not come before it.`
+    }
+  }
+  return undefined
+}
+
+/** For each operation, how many lie on the longest path that starts with it. Joins count for nothing. */
+export const remainingPathLengths = (graph: ExecutionGraph): Uint32Array => {
+  const lengths = new Uint32Array(graph.length)
+  for (let index = graph.length - 1; index >= 0; index--) {
+    const operation = graph[index]!
+    const length = (lengths[index] = lengths[index]! + (operation.kind === "join" ? 0 : 1))
+    for (const earlier of operation.after) if (lengths[earlier]! < length) lengths[earlier] = length
+  }
+  return lengths
+}

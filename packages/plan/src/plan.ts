@@ -1,4 +1,4 @@
-import type { CheckResult, ProviderSchema, ProviderSource, ResourceAddress } from "@planwright/model"
+import type { CheckResult, InstanceAddress, ProviderSchema, ProviderSource, ResourceAddress } from "@planwright/model"
 import type { State } from "@planwright/state"
 import type { Path, Value } from "@planwright/values"
 import type { DeferredChange, DeferredInvocation, Invocation, OutputChange, ResourceChange } from "./change.ts"
@@ -34,6 +34,8 @@ export interface Plan {
   /** Those of one instance and event are in the order in which they run. */
   readonly invocations: ReadonlyArray<Invocation>
   readonly deferredInvocations: ReadonlyArray<DeferredInvocation>
+  /** The data sources whose results a destroy drops, once its providers no longer need them. */
+  readonly discardedData?: ReadonlyArray<InstanceAddress> | undefined
   readonly checks: ReadonlyArray<CheckResult>
   /** The attributes that feed a planned change. Only drift in these is shown in a normal plan. */
   readonly relevantAttributes: ReadonlyArray<{

@@ -87,6 +87,7 @@ export const plan: Codec<Plan> = record<Plan>({
   outputs: list(beforeAndAfter<OutputChange>({ name: text, action: plain(), before: value, after: value })),
   invocations: list(invocation),
   deferredInvocations: list(deferredInvocation),
+  discardedData: list(instance),
   checks,
   relevantAttributes: list(record({ resource, key: plain(), path })),
   graph: plain(),

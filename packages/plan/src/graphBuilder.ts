@@ -1,0 +1,95 @@
+import { components } from "./components.ts"
+import type { ExecutionGraph, Operation, Work } from "./graph.ts"
+
+interface Preference {
+  readonly first: number
+  readonly second: number
+  readonly rank: number
+}
+
+const JOIN: Work = { kind: "join" }
+
+/** Collects operations and their order, and makes a graph that has no cycle and no needless join. */
+export class GraphBuilder {
+  readonly #work: Array<Work> = []
+  readonly #after: Array<Array<number>> = []
+  readonly #preferences: Array<Preference> = []
+
+  add(work: Work): number {
+    this.#after.push([])
+    return this.#work.push(work) - 1
+  }
+
+  join(): number {
+    return this.add(JOIN)
+  }
+
+  /** An order that must hold. A cycle of these is a bug. */
+  require(first: number, second: number): void {
+    this.#after[second]!.push(first)
+  }
+
+  /** An order that holds unless it would close a cycle with required ones, or with those of a lower rank. */
+  prefer(first: number, second: number, rank: number): void {
+    this.#preferences.push({ first, second, rank })
+  }
+
+  build(): ExecutionGraph {
+    this.#settlePreferences()
+    const sorted = components(this.#work.length, (node) => this.#after[node]!)
+    if (sorted.length < this.#work.length) throw new Error("The required order of operations has a cycle.")
+    return this.#withoutNeedlessJoins(sorted.flat())
+  }
+
+  #settlePreferences(): void {
+    if (this.#preferences.length === 0) return
+    const all = this.#after.map((after) => [...after])
+    for (const { first, second } of this.#preferences) all[second]!.push(first)
+    const componentOf = new Uint32Array(all.length)
+    for (const [id, members] of components(all.length, (node) => all[node]!).entries()) {
+      for (const member of members) componentOf[member] = id
+    }
+
+    const contested: Array<Preference> = []
+    for (const preference of this.#preferences) {
+      if (componentOf[preference.first] === componentOf[preference.second]) contested.push(preference)
+      else this.require(preference.first, preference.second)
+    }
+    for (const { first, second } of contested.sort((a, b) => a.rank - b.rank)) {
+      if (!this.#waitsFor(first, second, componentOf)) this.require(first, second)
+    }
+  }
+
+  #waitsFor(node: number, target: number, componentOf: Uint32Array): boolean {
+    const reached = new Set([node])
+    for (const current of reached) {
+      if (current === target) return true
+      for (const earlier of this.#after[current]!) if (componentOf[earlier] === componentOf[node]) reached.add(earlier)
+    }
+    return false
+  }
+
+  #withoutNeedlessJoins(order: ReadonlyArray<number>): ExecutionGraph {
+    const waiters = new Uint32Array(order.length)
+    const isLive = (node: number): boolean => this.#work[node] !== JOIN || waiters[node]! > 0
+    for (const node of order.toReversed()) {
+      if (isLive(node)) for (const earlier of this.#after[node]!) waiters[earlier]!++
+    }
+
+    // A join that is left out stands for the operations that it waits for.
+    const standsFor: Array<ReadonlyArray<number>> = Array.from(order, () => [])
+    const graph: Array<Operation> = []
+    for (const node of order) {
+      if (!isLive(node)) continue
+      const earlier = this.#after[node]!
+      const after =
+        earlier.length === 1
+          ? standsFor[earlier[0]!]!
+          : [...new Set(earlier.flatMap((other) => standsFor[other]!))].sort((a, b) => a - b)
+      const work = this.#work[node]!
+      const needless = work === JOIN && (after.length <= 1 || (waiters[node] === 1 && after.length <= 8))
+      standsFor[node] = needless ? after : [graph.push({ ...work, after }) - 1]
+    }
+    return graph
+  }
+}

@@ -1,0 +1,105 @@
+import type { Driven, PreparedConfig } from "@planwright/eval"
+import { hasErrors } from "@planwright/hcl"
+import type { CheckResult } from "@planwright/model"
+import type { Invocation, OutputChange, Plan } from "@planwright/plan"
+import { unmarkDeep } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import { deferredChanges, deferredInvocations } from "./deferral.ts"
+import { buildGraph } from "./executionGraph.ts"
+import { outputChanges, refreshedOutputs } from "./outputs.ts"
+import type { Planner } from "./planner.ts"
+import { schemasInUse } from "./schemas.ts"
+
+const plannedVariables = ({
+  tree,
+  environment: { inputs },
+}: PreparedConfig): Pick<Plan, "variables" | "ephemeralVariables"> => {
+  const variables = new Map<string, Value>()
+  const ephemeralVariables: Array<string> = []
+  for (const [name, variable] of tree.module.variables) {
+    const given = inputs.get(name)?.value
+    const value = given ?? variable.default
+    if (!variable.ephemeral && value) variables.set(name, unmarkDeep(value))
+    else if (given && given.kind !== "null") ephemeralVariables.push(name)
+  }
+  return { variables, ephemeralVariables }
+}
+
+const plannedOutputs = (
+  planner: Planner,
+  config: PreparedConfig,
+  { outputs }: Driven<unknown>,
+  whole: boolean,
+): Array<OutputChange> =>
+  planner.mode === "destroy"
+    ? outputChanges(planner.state.outputs, new Map(), () => whole)
+    : outputChanges(planner.state.outputs, outputs, (name) => whole && !config.tree.module.outputs.has(name))
+
+const unverified = (checks: ReadonlyArray<CheckResult>): Set<string> =>
+  new Set(
+    checks.flatMap(({ objects = [] }) =>
+      objects.flatMap(({ address, status }) => (status === "unknown" ? [address] : [])),
+    ),
+  )
+
+/** Makes the plan of what the planner has decided, however far it came. */
+export const assemblePlan: (
+  planner: Planner,
+  config: PreparedConfig,
+  driven: Driven<unknown>,
+  run: { readonly timestamp: string; readonly invoked: ReadonlyArray<Invocation> },
+) => Effect.Effect<Plan> = Effect.fnUntraced(function* (planner, config, driven, { timestamp, invoked }) {
+  const { mode, ledger, options } = planner
+  const errored = hasErrors(driven.diagnostics)
+  const targets = (options.targets ?? []).map(({ text }) => text)
+  const excludes = (options.excludes ?? []).map(({ text }) => text)
+  const narrowed = targets.length + excludes.length > 0 || options.invoke !== undefined
+  const entries = planner.entries.filter(({ deferred }) => !deferred)
+  const changes = entries.map(({ change }) => change)
+  const deferred = deferredChanges(planner)
+  const outputs = plannedOutputs(planner, config, driven, !narrowed && !errored)
+  const drift =
+    mode === "destroy" ? [] : ledger.drift((address) => planner.previousAddress(address), mode === "refresh-only")
+  const checks = mode === "destroy" ? [] : driven.checks
+  const { graph, invocations } = buildGraph({ entries, invoked, unverified: unverified(checks) })
+
+  const previousState = ledger.previousState()
+  const refreshedState = ledger.refreshedState(planner.state)
+  previousState.outputs = new Map(planner.state.outputs)
+  refreshedState.outputs = refreshedOutputs(planner.state.outputs, outputs)
+
+  const active = changes.filter(({ action }) => action !== "no-op")
+  const changedOutputs = outputs.flatMap(({ name, action }) => (action === "no-op" ? [] : [name]))
+  const hasWork =
+    active.length + changedOutputs.length + invocations.length > 0 ||
+    (mode === "refresh-only"
+      ? drift.length > 0
+      : changes.some(({ previousAddress, importing }) => previousAddress ?? importing))
+  return {
+    mode,
+    errored,
+    complete: !errored && !narrowed && deferred.length === 0 && planner.undecided.size === 0,
+    applyable: !errored && hasWork,
+    timestamp,
+    ...plannedVariables(config),
+    targets,
+    excludes,
+    previousState,
+    refreshedState,
+    changes,
+    drift,
+    deferred,
+    outputs,
+    invocations,
+    deferredInvocations: deferredInvocations(planner, deferred),
+    discardedData: planner.discardedData,
+    checks,
+    relevantAttributes: driven.attributesFeeding(
+      new Set(active.map(({ address }) => address.resource)),
+      changedOutputs,
+    ),
+    graph: errored ? [] : graph,
+    schemas: yield* schemasInUse(config, [refreshedState, previousState]),
+  }
+})

@@ -1,0 +1,3 @@
+export { importObject } from "./importCommand.ts"
+export { checkOptions, type PlannerGlue, type PlanOptions } from "./options.ts"
+export { planChanges } from "./planChanges.ts"

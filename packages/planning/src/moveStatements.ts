@@ -1,0 +1,131 @@
+import { allConfigs } from "@planwright/eval"
+import type { Config } from "@planwright/eval"
+import { checked, error, formatRange } from "@planwright/hcl"
+import type { Checked, Diagnostic, Range } from "@planwright/hcl"
+import { ANY_KEY, formatKey, localName, within } from "@planwright/model"
+import type { InstanceKey, ModuleStep, ResourceName, Selector } from "@planwright/model"
+import { components } from "@planwright/plan"
+
+/** One end of a move, from the root. `ANY_KEY` matches every key, and the move keeps that key. */
+export interface Endpoint {
+  readonly steps: ReadonlyArray<ModuleStep>
+  /** Absent when a module moves. */
+  readonly resource: ResourceName | undefined
+  readonly key: InstanceKey
+  /** Without any key. */
+  readonly block: string
+  readonly text: string
+}
+
+export interface MoveStatement {
+  readonly from: Endpoint
+  readonly to: Endpoint
+  /** How many of the steps lead to the module that holds the block. */
+  readonly depth: number
+  readonly range: Range
+}
+
+const lastKey = ({ module, resource, key }: Selector): InstanceKey => (resource ? key : module.steps.at(-1)!.key)
+
+const endpoint = (config: Config, selector: Selector, whole: boolean): Endpoint => {
+  const { module, resource } = selector
+  const home = config.path
+    .split(".")
+    .flatMap((name, index): Array<ModuleStep> => (index % 2 ? [{ name, key: ANY_KEY }] : []))
+  const own = module.steps.map((step, index): ModuleStep =>
+    whole && !resource && index === module.steps.length - 1 ? { ...step, key: ANY_KEY } : step,
+  )
+  const path = module.path === "" ? config.path : within(config.path, module.path)
+  return {
+    steps: [...home, ...own],
+    resource,
+    key: whole && resource ? ANY_KEY : selector.key,
+    block: resource ? within(path, localName(resource)) : path,
+    text: within(config.path, selector.text),
+  }
+}
+
+const keysMeet = (a: InstanceKey, b: InstanceKey): boolean => a === b || a === ANY_KEY || b === ANY_KEY
+
+/** Whether the steps agree for as far as `prefix` goes. */
+export const startsWith = (steps: ReadonlyArray<ModuleStep>, prefix: ReadonlyArray<ModuleStep>): boolean =>
+  steps.length >= prefix.length &&
+  prefix.every(({ name, key }, i) => steps[i]!.name === name && keysMeet(steps[i]!.key, key))
+
+const overlap = (a: Endpoint, b: Endpoint): boolean =>
+  a.resource && b.resource
+    ? a.block === b.block && keysMeet(a.key, b.key) && startsWith(a.steps, b.steps)
+    : (!a.resource && startsWith(b.steps, a.steps)) || (!b.resource && startsWith(a.steps, b.steps))
+
+/** Finds the statements whose given end may overlap an endpoint, without trying thousands of moves between keys. */
+const indexBy = (
+  statements: ReadonlyArray<MoveStatement>,
+  end: "from" | "to",
+): ((other: Endpoint) => Array<number>) => {
+  const filed = new Map<string, Array<number>>()
+  const file = (label: string, index: number): void => void (filed.get(label)?.push(index) ?? filed.set(label, [index]))
+  for (const [
+    index,
+    {
+      [end]: { resource, block, key },
+    },
+  ] of statements.entries()) {
+    file("all", index)
+    for (const label of resource ? [`in ${block}`, `at ${block}${formatKey(key)}`] : ["modules"]) file(label, index)
+  }
+  return (other) => {
+    const { resource, block, key } = other
+    const labels = !resource
+      ? ["all"]
+      : key === ANY_KEY
+        ? ["modules", `in ${block}`]
+        : ["modules", `at ${block}[*]`, `at ${block}${formatKey(key)}`]
+    return labels.flatMap((label) => filed.get(label) ?? []).filter((index) => overlap(statements[index]![end], other))
+  }
+}
+
+const ambiguities = (statements: ReadonlyArray<MoveStatement>, end: "from" | "to"): Array<Diagnostic> => {
+  const other = end === "from" ? "to" : "from"
+  const first = new Map<string, MoveStatement>()
+  return statements.flatMap((statement) => {
+    const identity = statement[end].text + formatKey(statement[end].key)
+    const earlier = first.get(identity) ?? statement
+    first.set(identity, earlier)
+    if (earlier[other].text === statement[other].text) return []
+    const detail = `The block at ${formatRange(earlier.range)} already moves ${earlier.from.text} to ${earlier.to.text}. An object can have only one ${end === "from" ? "destination" : "source"}.`
+    return [error("Ambiguous move statements", detail, statement.range)]
+  })
+}
+
+/** Every `moved` block, each after those that feed it. */
+export const moveStatements = (root: Config): Checked<ReadonlyArray<MoveStatement>> => {
+  const statements = allConfigs(root).flatMap((config) =>
+    config.module.moved.map(({ from, to, range }): MoveStatement => {
+      const whole = lastKey(from) === undefined && lastKey(to) === undefined
+      const depth = config.path === "" ? 0 : config.path.split(".").length / 2
+      return { from: endpoint(config, from, whole), to: endpoint(config, to, whole), depth, range }
+    }),
+  )
+  const arrivingAt = indexBy(statements, "to")
+  // A module that only changes its key holds the same moves before and after, so those need not come first.
+  const isRekeyed = ({ from, to }: MoveStatement): boolean => !from.resource && from.block === to.block
+  const feeders = (index: number): Array<number> => {
+    const statement = statements[index]!
+    const isInside = ({ to }: MoveStatement): boolean => to.block !== statement.from.block
+    return arrivingAt(statement.from).filter(
+      (other) => other !== index && !(isRekeyed(statement) && isInside(statements[other]!)),
+    )
+  }
+  const groups = components(statements.length, feeders).map((group) => group.map((index) => statements[index]!))
+  const cycles = groups
+    .filter((group) => group.length > 1)
+    .map((group) => {
+      const lines = group.map(({ from, to, range }) => `\n  ${from.text} to ${to.text} (${formatRange(range)})`)
+      return error(
+        "Cyclic move statements",
+        `These moves lead round in a circle:${lines.sort().join("")}`,
+        group.at(-1)!.range,
+      )
+    })
+  return checked(groups.flat(), [...ambiguities(statements, "from"), ...ambiguities(statements, "to"), ...cycles])
+}

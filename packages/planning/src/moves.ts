@@ -1,0 +1,178 @@
+import type { Config } from "@planwright/eval"
+import { error, hasErrors, warning } from "@planwright/hcl"
+import type { Diagnostic } from "@planwright/hcl"
+import { ANY_KEY, childModule, instanceAddress, moduleAddress, resourceAddress, rootModule } from "@planwright/model"
+import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourceAddress } from "@planwright/model"
+import { State } from "@planwright/state"
+import type { StateReader } from "@planwright/state"
+import { moveStatements, startsWith } from "./moveStatements.ts"
+import type { Endpoint, MoveStatement } from "./moveStatements.ts"
+
+/** Every instance that state holds in a module instance or under it. */
+export const instancesUnder = (state: StateReader, module: ModuleAddress): Array<InstanceAddress> => [
+  ...state.resources(module).flatMap((resource) => state.instances(resource)),
+  ...state
+    .calls(module)
+    .flatMap((call) => state.moduleInstances(module, call).flatMap((child) => instancesUnder(state, child))),
+]
+
+const modulesMatching = (state: StateReader, steps: ReadonlyArray<ModuleStep>): Array<ModuleAddress> =>
+  steps.reduce(
+    (parents, { name, key }) =>
+      parents.flatMap((parent) =>
+        key === ANY_KEY ? state.moduleInstances(parent, name) : [childModule(parent, name, key)],
+      ),
+    [rootModule],
+  )
+
+const destinationModule = ({ from, to, depth }: MoveStatement, source: ModuleAddress): ModuleAddress =>
+  moduleAddress(
+    to.steps.map((step, index) =>
+      index < depth
+        ? source.steps[index]!
+        : step.key === ANY_KEY
+          ? { ...step, key: source.steps[from.steps.length - 1]!.key }
+          : step,
+    ),
+  )
+
+/** The previous state with its objects where the configuration now has them. */
+export class Moves {
+  readonly diagnostics: Array<Diagnostic> = []
+  /** For each object that moved, by its new address, where it was. */
+  readonly origins = new Map<string, { readonly from: InstanceAddress; readonly to: InstanceAddress }>()
+  readonly #previous: StateReader
+  readonly #statements: ReadonlyArray<MoveStatement>
+  /** By the block that they move from. */
+  readonly #leaving = new Map<string, Array<MoveStatement>>()
+  readonly #blocked: Array<string> = []
+  #copy: State | undefined
+
+  constructor(previous: StateReader, root: Config) {
+    const { value: statements, diagnostics } = moveStatements(root)
+    this.#previous = previous
+    this.#statements = statements
+    this.diagnostics.push(...diagnostics)
+    if (hasErrors(diagnostics)) return
+    for (const statement of statements) {
+      const { block } = statement.from
+      if (!this.#leaving.get(block)?.push(statement)) this.#leaving.set(block, [statement])
+      this.#follow(statement)
+    }
+    this.#imply(
+      root,
+      rootModule,
+      new Set(statements.flatMap(({ from, to }) => (from.key === ANY_KEY ? [] : [from.block, to.block]))),
+    )
+    if (this.#blocked.length === 0) return
+    const detail = `State already holds objects at these destinations, so the sources stay where they are:${this.#blocked.join("")}`
+    this.diagnostics.push(warning("Some objects could not be moved", detail))
+  }
+
+  get state(): StateReader {
+    return this.#copy ?? this.#previous
+  }
+
+  /** It is a mistake to move something that the configuration still asks for. */
+  checkResource(resource: ResourceAddress, keys: ReadonlyArray<InstanceKey>): Array<Diagnostic> {
+    return this.#stillDeclared(
+      resource.block,
+      keys,
+      (from, has) => startsWith(resource.module.steps, from.steps) && (from.key === ANY_KEY || has(from.key)),
+    )
+  }
+
+  checkCall(parent: ModuleAddress, name: string, keys: ReadonlyArray<InstanceKey>): Array<Diagnostic> {
+    if (this.#statements.length === 0) return []
+    return this.#stillDeclared(childModule(parent, name, undefined).path, keys, ({ steps }, has) => {
+      const { key } = steps.at(-1)!
+      return startsWith(parent.steps, steps.slice(0, -1)) && (key === ANY_KEY || has(key))
+    })
+  }
+
+  #stillDeclared(
+    block: string,
+    keys: ReadonlyArray<InstanceKey>,
+    matches: (from: Endpoint, has: (key: InstanceKey) => boolean) => boolean,
+  ): Array<Diagnostic> {
+    const leaving = this.#leaving.get(block)
+    if (!leaving) return []
+    const declared = new Set(keys)
+    return leaving
+      .filter(({ from }) => matches(from, (key) => declared.has(key)))
+      .map(({ from, to, range }) =>
+        error(
+          "Moved object still exists",
+          `This block moves ${from.text} to ${to.text}, but the configuration still declares ${from.text}.`,
+          range,
+        ),
+      )
+  }
+
+  #follow(statement: MoveStatement): void {
+    const { from, to } = statement
+    for (const source of modulesMatching(this.state, from.steps)) {
+      const module = destinationModule(statement, source)
+      if (!from.resource) {
+        this.#moveModule(source, module)
+        continue
+      }
+      const [old, next] = [resourceAddress(source, from.resource), resourceAddress(module, to.resource!)]
+      if (from.key !== ANY_KEY) {
+        this.#moveInstance(instanceAddress(old, from.key), instanceAddress(next, to.key))
+        continue
+      }
+      const instances = this.state.instances(old)
+      if (instances.length > 0 && this.state.instances(next).length > 0) this.#block(old, next)
+      else for (const instance of instances) this.#moveInstance(instance, instanceAddress(next, instance.key))
+    }
+  }
+
+  /** Index 0 and no key stand for each other when `count` comes or goes, unless a `moved` block speaks of that resource. */
+  #imply(config: Config, module: ModuleAddress, spokenOf: ReadonlySet<string>): void {
+    for (const stored of this.state.resources(module)) {
+      const declared = config.module.resources.get(stored.local)
+      const kind = declared?.repetition?.kind
+      if (declared?.mode !== "managed" || kind === "for_each" || spokenOf.has(stored.block)) continue
+      const [plain, first] = [instanceAddress(stored, undefined), instanceAddress(stored, 0)]
+      if (kind === "count") this.#moveInstance(plain, first)
+      else this.#moveInstance(first, plain)
+    }
+    for (const [name, child] of config.children) {
+      const plain = childModule(module, name, undefined)
+      if (child.call?.repetition?.kind === "enabled" && !spokenOf.has(plain.path))
+        this.#moveModule(childModule(module, name, 0), plain)
+      for (const instance of this.state.moduleInstances(module, name)) this.#imply(child, instance, spokenOf)
+    }
+  }
+
+  #moveModule(from: ModuleAddress, to: ModuleAddress): void {
+    const instances = instancesUnder(this.state, from)
+    if (instances.length === 0) return
+    if (this.state.resources(to).length > 0) return this.#block(from, to)
+    for (const address of instances) {
+      const module = moduleAddress([...to.steps, ...address.resource.module.steps.slice(from.steps.length)])
+      this.#moveInstance(address, instanceAddress(resourceAddress(module, address.resource), address.key))
+    }
+  }
+
+  #holds(address: InstanceAddress): boolean {
+    return this.state.object(address) !== undefined || this.state.deposedKeys(address).length > 0
+  }
+
+  #moveInstance(from: InstanceAddress, to: InstanceAddress): void {
+    if (!this.#holds(from)) return
+    if (this.#holds(to)) return this.#block(from, to)
+    const state = (this.#copy ??= State.from(this.#previous))
+    for (const key of [undefined, ...state.deposedKeys(from)]) {
+      state.set(to, key, state.object(from, key))
+      state.set(from, key, undefined)
+    }
+    this.origins.set(to.text, { from: this.origins.get(from.text)?.from ?? from, to })
+    this.origins.delete(from.text)
+  }
+
+  #block(from: { readonly text: string }, to: { readonly text: string }): void {
+    this.#blocked.push(`\n  ${from.text} to ${to.text}`)
+  }
+}

@@ -1,0 +1,136 @@
+import type { ModuleAddress } from "@planwright/model"
+import type { GraphBuilder } from "@planwright/plan"
+import { ancestorText, sharedDepth } from "./entry.ts"
+import type { Entry } from "./entry.ts"
+
+/** The first and the last of a chain of operations. */
+export interface Span {
+  readonly first: number
+  readonly last: number
+}
+
+/** Instances of one resource that are ordered alike. `first` and `last` are joins around all of them. */
+interface Group extends Span {
+  readonly entry: Entry
+}
+
+/**
+ * State may contradict the configuration, and even itself, so the orders that involve a delete cannot all be required.
+ * Where they would close a cycle, the later in this list gives way.
+ */
+const RANK = { storedDeletes: 0, lettingGo: 1, deleteThenWrite: 2, writeAfterDelete: 3, configuredOnly: 4 }
+
+/** The groups of one kind, which can be waited for, or held back, a block at a time. */
+class Groups {
+  readonly all: Array<Group> = []
+  readonly #graph: GraphBuilder
+  readonly #byResource = new Map<string, Group>()
+  readonly #byBlock = new Map<string, Array<Group>>()
+  readonly #hubs = new Map<string, ReadonlyMap<string, Span>>()
+
+  constructor(graph: GraphBuilder) {
+    this.#graph = graph
+  }
+
+  add(entry: Entry, span: Span): void {
+    const { address, previousAddress } = entry.change
+    let group = this.#byResource.get(address.resource.text)
+    if (!group || !sameBlocks(group.entry.storedDependencies, entry.storedDependencies)) {
+      group = { entry, first: this.#graph.join(), last: this.#graph.join() }
+      this.#byResource.set(address.resource.text, group)
+      this.all.push(group)
+      // Stored dependencies may still know a moved object by its old name.
+      for (const block of new Set([address.resource.block, (previousAddress ?? address).resource.block])) {
+        if (!this.#byBlock.get(block)?.push(group)) this.#byBlock.set(block, [group])
+      }
+    }
+    this.#graph.require(group.first, span.first)
+    this.#graph.require(span.last, group.last)
+  }
+
+  /** Joins around the groups of a block that lie in the same module instances as `from`. */
+  hub(block: string, from: ModuleAddress): Span | undefined {
+    const groups = this.#byBlock.get(block)
+    if (!groups || (groups.length === 1 && from.steps.length === 0)) return groups?.[0]
+    const depth = sharedDepth(from, block)
+    const key = `${depth} ${block}`
+    if (!this.#hubs.has(key)) {
+      const hubs = new Map<string, Span>()
+      for (const group of groups) {
+        const scope = ancestorText(group.entry.change.address.resource.module, depth)
+        const hub = hubs.get(scope) ?? { first: this.#graph.join(), last: this.#graph.join() }
+        hubs.set(scope, hub)
+        this.#graph.require(hub.first, group.first)
+        this.#graph.require(group.last, hub.last)
+      }
+      this.#hubs.set(key, hubs)
+    }
+    return this.#hubs.get(key)!.get(ancestorText(from, depth))
+  }
+}
+
+const sameBlocks = (a: ReadonlyArray<string>, b: ReadonlyArray<string>): boolean =>
+  a === b || (a.length === b.length && a.every((block, index) => block === b[index]))
+
+/** Orders deletes among themselves and against creates, updates and reads. */
+export class Ordering {
+  readonly #graph: GraphBuilder
+  readonly #writes: Groups
+  /** Deleted before anything around them is written, and deleted after. */
+  readonly #early: Groups
+  readonly #late: Groups
+  /** By address. They are grouped only if there is a delete to order them against. */
+  readonly #written = new Map<string, readonly [Entry, Span]>()
+  readonly #deposed: Array<readonly [string, Span]> = []
+
+  constructor(graph: GraphBuilder) {
+    this.#graph = graph
+    this.#writes = new Groups(graph)
+    this.#early = new Groups(graph)
+    this.#late = new Groups(graph)
+  }
+
+  addWrite(entry: Entry, span: Span): void {
+    this.#written.set(entry.change.address.text, [entry, span])
+  }
+
+  addDelete(entry: Entry, span: Span): void {
+    const groups = entry.deletesLast ? this.#late : this.#early
+    groups.add(entry, span)
+    if (entry.change.deposed !== undefined) this.#deposed.push([entry.change.address.text, span])
+  }
+
+  finish(): void {
+    if (this.#early.all.length + this.#late.all.length === 0) return
+    for (const [entry, span] of this.#written.values()) this.#writes.add(entry, span)
+    for (const [address, span] of this.#deposed) this.#prefer(this.#written.get(address)?.[1], span, RANK.lettingGo)
+
+    for (const group of [...this.#early.all, ...this.#late.all]) {
+      this.#forDependencies(group, (block, module, stored) => {
+        const rank = stored ? RANK.storedDeletes : RANK.configuredOnly
+        this.#prefer(group, this.#early.hub(block, module), rank)
+        this.#prefer(group, this.#late.hub(block, module), rank)
+        const writes = this.#writes.hub(block, module)
+        const [first, second] = group.entry.deletesLast ? [writes, group] : [group, writes]
+        this.#prefer(first, second, stored ? RANK.deleteThenWrite : RANK.configuredOnly)
+      })
+    }
+    for (const group of this.#writes.all) {
+      this.#forDependencies(group, (block, module, stored) => {
+        this.#prefer(group, this.#late.hub(block, module), stored ? RANK.lettingGo : RANK.configuredOnly)
+        this.#prefer(this.#early.hub(block, module), group, stored ? RANK.writeAfterDelete : RANK.configuredOnly)
+      })
+    }
+  }
+
+  #forDependencies({ entry }: Group, order: (block: string, module: ModuleAddress, stored: boolean) => void): void {
+    const { block: own, module } = entry.change.address.resource
+    const stored = new Set(entry.storedDependencies)
+    for (const block of stored) if (block !== own) order(block, module, true)
+    for (const block of entry.dependencies) if (!stored.has(block)) order(block, module, false)
+  }
+
+  #prefer(first: Span | undefined, second: Span | undefined, rank: number): void {
+    if (first && second) this.#graph.prefer(first.last, second.first, rank)
+  }
+}

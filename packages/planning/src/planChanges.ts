@@ -1,0 +1,154 @@
+import { drivePlanning } from "@planwright/eval"
+import type { Driven, PreparedConfig, Walked } from "@planwright/eval"
+import { checked, error, hasErrors, warning } from "@planwright/hcl"
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import { compareInstances, rootModule } from "@planwright/model"
+import type { InstanceAddress, ResourceAddress, ResourceSchema } from "@planwright/model"
+import type { Invocation, Plan, ResourceChange } from "@planwright/plan"
+import { storedValue } from "@planwright/state"
+import type { StateReader } from "@planwright/state"
+import { compareStrings, Mismatch } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import { assemblePlan } from "./assemble.ts"
+import { spreadDeferral } from "./deferral.ts"
+import { spreadDeletesLast } from "./deleteOrder.ts"
+import { planDestroy } from "./destroy.ts"
+import { plannerGlue, unmatchedReplacements } from "./glue.ts"
+import { planGeneratedImport } from "./importing.ts"
+import { planInvocations } from "./invocations.ts"
+import { Moves } from "./moves.ts"
+import { checkOptions } from "./options.ts"
+import type { PlannerGlue, PlanOptions } from "./options.ts"
+import { forAll, planUnwanted } from "./orphans.ts"
+import { Planner } from "./planner.ts"
+
+type Verdict = Effect.Effect<ReadonlyArray<Diagnostic>>
+
+export const valueInState = (
+  state: StateReader,
+  address: InstanceAddress,
+  schema: ResourceSchema,
+): Value | undefined => {
+  const stored = state.object(address)
+  const value = stored && storedValue(stored, schema)
+  return value instanceof Mismatch ? undefined : value
+}
+
+const planDeposed = (planner: Planner): Verdict =>
+  forAll(
+    planner,
+    planner.state.deposedObjects().filter(({ address }) => planner.oracle.isTargeted(address)),
+    (at) => {
+      const waits =
+        planner.undecided.has(at.address.text) || planner.current.get(at.address.text)?.deferred !== undefined
+      return planUnwanted(planner, at, planner.mode === "normal" && !waits ? "deposed" : undefined)
+    },
+  )
+
+const planInvoked: (planner: Planner, invoked: Array<Invocation>) => Verdict = Effect.fnUntraced(
+  function* (planner, invoked) {
+    const objects = (resource: ResourceAddress): Array<readonly [InstanceAddress, Value]> =>
+      planner.state.instances(resource).flatMap((address) => {
+        const value = planner.ledger.get(address)?.object.value
+        return value && value.kind !== "null" ? [[address, value] as const] : []
+      })
+    const desired = yield* planner.oracle.invokedActions(planner.options.invoke!, objects)
+    const planned = yield* planInvocations(planner, desired.value)
+    for (const { invocation } of planned.value.invocations) invoked.push(invocation)
+    return [...desired.diagnostics, ...planned.diagnostics]
+  },
+)
+
+/** A plan that records only half of a move would leave the state with neither address right. */
+const untargetedMoves = ({ moves, oracle }: Planner): Array<Diagnostic> => {
+  const left = [...moves.origins.values()].filter(({ to }) => to.resource.mode === "managed" && !oracle.isTargeted(to))
+  if (left.length === 0) return []
+  const lines = left.map(({ from, to }) => `\n  ${from.text} to ${to.text}`)
+  return [
+    error(
+      "Moved objects are left out by targeting",
+      `Include these moves in the plan, or apply them first:${lines.join("")}`,
+    ),
+  ]
+}
+
+const compareChanges = (a: ResourceChange, b: ResourceChange): number =>
+  compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? "")
+
+/** What remains to plan once the configuration is walked, while its providers are still open. */
+const planTheRest: (planner: Planner, walked: Walked, invoked: Array<Invocation>) => Verdict = Effect.fnUntraced(
+  function* (planner, { errored, unconfiguredImports }, invoked) {
+    const found = [
+      yield* forAll(planner, unconfiguredImports, (source) => planGeneratedImport(planner, source)),
+      yield* planDeposed(planner),
+      !errored && planner.mode === "destroy" ? yield* planDestroy(planner) : [],
+      !errored && planner.options.invoke ? yield* planInvoked(planner, invoked) : [],
+      errored ? [] : [...untargetedMoves(planner), ...unmatchedReplacements(planner)],
+    ].flat()
+    spreadDeferral(planner)
+    planner.entries.sort((a, b) => compareChanges(a.change, b.change))
+    const going = planner.entries.filter(({ deferred }) => !deferred)
+    spreadDeletesLast(going)
+    if (errored || hasErrors(found)) return found
+    return [...found, ...(yield* planner.glue.reviewChanges(going.map(({ change }) => change)))]
+  },
+)
+
+const notices = ({ targets, excludes, changes }: Plan): Array<Diagnostic> => {
+  const forgotten = changes
+    .filter(({ action }) => action.endsWith("forget"))
+    .map(({ address }) => `\n  ${address.text}`)
+  const narrowing =
+    "This plan may leave out changes that the configuration asks for. Targeting is meant for recovering from mistakes, not for routine use."
+  const forgetting = `These objects are dropped from state, but not destroyed. To manage one again, import it.${forgotten.join("")}`
+  return [
+    ...(targets.length + excludes.length > 0 ? [warning("Resource targeting is in effect", narrowing)] : []),
+    ...(forgotten.length > 0 ? [warning("Some objects will no longer be managed", forgetting)] : []),
+  ]
+}
+
+export const buildGlue = (planner: Planner, oracle: Planner["oracle"]): PlannerGlue => {
+  planner.oracle = oracle
+  const own = plannerGlue(planner)
+  return (planner.glue = planner.options.wrapGlue?.(own, oracle) ?? own)
+}
+
+const isEmpty = (state: StateReader): boolean =>
+  state.resources(rootModule).length + state.calls(rootModule).length === 0
+
+/** Plans the changes that would make the objects in `previous` match the configuration. It writes to no state. */
+export const planChanges: (
+  previous: StateReader,
+  config: PreparedConfig,
+  options?: PlanOptions,
+) => Effect.Effect<Checked<Plan>> = Effect.fnUntraced(function* (previous, config, options = {}) {
+  const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z")
+  const moves = new Moves(previous, config.tree)
+  const early = [...checkOptions(options), ...moves.diagnostics]
+  // With nothing to destroy, there is no reason to read data sources.
+  const planner = new Planner(
+    config,
+    moves,
+    options.mode === "destroy" && isEmpty(previous) ? { ...options, refresh: false } : options,
+  )
+  const invoked: Array<Invocation> = []
+
+  const driven: Driven<PlannerGlue> = yield* drivePlanning(
+    { ...config, diagnostics: [...early, ...config.diagnostics] },
+    (oracle) => buildGlue(planner, oracle),
+    {
+      timestamp,
+      targets: options.targets,
+      excludes: options.excludes,
+      invoke: options.invoke,
+      allowDeferral: options.allowDeferral,
+      refreshing: planner.mode !== "normal",
+      window: planner.window,
+      unplanned: (address, schema) => valueInState(planner.state, address, schema),
+      afterwards: (_, walked) => planTheRest(planner, walked, invoked),
+    },
+  )
+  const plan = yield* assemblePlan(planner, config, driven, { timestamp, invoked })
+  return checked(plan, [...driven.diagnostics, ...notices(plan)])
+})

@@ -1,0 +1,113 @@
+import type { ConfiguredProvider, LifecycleSettings, PlanningOracle, PreparedConfig } from "@planwright/eval"
+import { checked, error } from "@planwright/hcl"
+import type { Checked } from "@planwright/hcl"
+import type { Emit, InstanceAddress, ProviderAddress, ResourceSchema } from "@planwright/model"
+import { replaces } from "@planwright/plan"
+import type { PlanMode, ProviderType } from "@planwright/plan"
+import type { StateReader } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import * as Semaphore from "effect/Semaphore"
+import { BlockSet } from "./entry.ts"
+import type { Entry } from "./entry.ts"
+import { Ledger } from "./ledger.ts"
+import type { Moves } from "./moves.ts"
+import type { PlannerGlue, PlanOptions } from "./options.ts"
+
+const DEFAULT_PARALLELISM = 10
+
+/** A resource type of a configured provider. */
+export interface Target extends ProviderType {
+  readonly schema: ResourceSchema
+  readonly configured: ConfiguredProvider
+}
+
+/** What one run of the planner knows and has decided. */
+export class Planner {
+  readonly options: PlanOptions
+  readonly mode: PlanMode
+  readonly refresh: boolean
+  readonly moves: Moves
+  /** The previous state, after moves. */
+  readonly state: StateReader
+  readonly ledger = new Ledger()
+  readonly emit: Emit | undefined
+  /** Both are set when the glue is built. `glue` is the outermost, so that extensions see the planner's own calls too. */
+  oracle!: PlanningOracle
+  glue!: PlannerGlue
+
+  readonly entries: Array<Entry> = []
+  /** The entries of current objects, by address. */
+  readonly current = new Map<string, Entry>()
+  /** By resource, whether any instance is updated or replaced. */
+  readonly altered = new Map<string, boolean>()
+  /** The managed resources with a change to come, or with an instance that does not exist yet. */
+  readonly pending = new BlockSet()
+  /** The instances that the configuration asks for, and those whose fate waits for a later round. */
+  readonly desired = new Set<string>()
+  readonly undecided = new Set<string>()
+  readonly forced: ReadonlySet<string>
+  /** The data sources that a destroy removes from state. */
+  readonly discardedData: Array<InstanceAddress> = []
+  /** How many instances of one block are in hand at a time: enough to keep every permit busy. */
+  readonly window: number
+  readonly #permits: Semaphore.Semaphore
+
+  constructor(config: PreparedConfig, moves: Moves, options: PlanOptions) {
+    this.options = options
+    this.mode = options.invoke ? "refresh-only" : (options.mode ?? "normal")
+    this.refresh = options.refresh ?? true
+    this.moves = moves
+    this.state = moves.state
+    this.emit = config.environment.emit
+    this.forced = new Set(options.replace?.map(({ text }) => text))
+    const { parallelism = DEFAULT_PARALLELISM } = options
+    this.window = 3 * parallelism
+    this.#permits = Semaphore.makeUnsafe(parallelism)
+  }
+
+  /** For provider calls only: whoever holds a permit must not wait for the oracle. */
+  limited<A>(calls: Effect.Effect<A>): Effect.Effect<A> {
+    return this.#permits.withPermit(calls)
+  }
+
+  previousAddress(address: InstanceAddress): InstanceAddress | undefined {
+    return this.moves.origins.get(address.text)?.from
+  }
+
+  /** No value and no error means that the provider's failure is already reported. */
+  target(
+    { resource }: InstanceAddress,
+    provider: ProviderAddress,
+    lifecycle?: LifecycleSettings,
+  ): Effect.Effect<Checked<Target | undefined>> {
+    return Effect.mapEager(this.oracle.provider(provider), ({ value: configured, diagnostics }) => {
+      if (!configured) return checked(undefined, diagnostics)
+      const { type, mode } = resource
+      const { address } = configured
+      const schema = configured.schema.resource(mode, type)
+      if (!schema)
+        return checked(undefined, [error("Unknown resource type", `${address.source} has no resource type "${type}".`)])
+      return checked({
+        provider: configured.provider,
+        providerAddress: address,
+        type,
+        block: schema.block,
+        providerMeta: lifecycle?.providerMeta.get(address.source),
+        deferralAllowed: this.options.allowDeferral ?? false,
+        schema,
+        configured,
+      })
+    })
+  }
+
+  add(entry: Entry): void {
+    const { address, deposed, action } = entry.change
+    const { resource } = address
+    this.entries.push(entry)
+    if (deposed !== undefined) return
+    this.current.set(address.text, entry)
+    if (resource.mode !== "managed") return
+    if (action !== "no-op") this.pending.add(resource)
+    this.altered.set(resource.text, this.altered.get(resource.text) === true || action === "update" || replaces(action))
+  }
+}

@@ -1,0 +1,43 @@
+import type { PreparedConfig } from "@planwright/eval"
+import { staticSchema } from "@planwright/model"
+import type { ProviderSchema, ProviderSource, ResourceMode, ResourceName, ResourceSchema } from "@planwright/model"
+import type { State } from "@planwright/state"
+import * as Effect from "effect/Effect"
+
+const narrowed = (schema: ProviderSchema, resources: ReadonlyArray<ResourceName>): ProviderSchema => {
+  const ofMode = (mode: ResourceMode): Map<string, ResourceSchema> => {
+    const types = new Set(resources.flatMap((resource) => (resource.mode === mode ? [resource.type] : [])))
+    return new Map(
+      [...types].flatMap((type) =>
+        schema.resource(mode, type) ? [[type, schema.resource(mode, type)!] as const] : [],
+      ),
+    )
+  }
+  const [managed, data, ephemeral, action] = [ofMode("managed"), ofMode("data"), ofMode("ephemeral"), ofMode("action")]
+  return staticSchema({ provider: schema.provider, managed, data, ephemeral, action })
+}
+
+/** The schemas of the types that the configuration and the states use, so that a plan can be read without providers. */
+export const schemasInUse: (
+  config: PreparedConfig,
+  states: ReadonlyArray<State>,
+) => Effect.Effect<ReadonlyMap<ProviderSource, ProviderSchema>> = Effect.fnUntraced(function* (
+  { program, environment },
+  states,
+) {
+  const used = new Map<ProviderSource, Array<ResourceName>>([...program.schemas.keys()].map((source) => [source, []]))
+  const use = (source: ProviderSource, resource: ResourceName): void =>
+    void (used.get(source)?.push(resource) ?? used.set(source, [resource]))
+  for (const node of program.order) {
+    if (node.kind === "resource" && node.definition) use(node.definition.provider.binding.address.source, node.resource)
+  }
+  for (const state of states)
+    for (const { address, provider } of state.resourceProviders()) use(provider.source, address)
+
+  const schemas = new Map<ProviderSource, ProviderSchema>()
+  for (const [source, resources] of used) {
+    const schema = program.schemas.get(source) ?? (yield* environment.providers.schema(source)).value
+    if (schema) schemas.set(source, narrowed(schema, resources))
+  }
+  return schemas
+})
