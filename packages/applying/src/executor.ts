@@ -1,0 +1,83 @@
+import type { ApplyOracle } from "@planwright/eval"
+import { checked, error } from "@planwright/hcl"
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import type { Emit, InstanceAddress, ProviderAddress, ResourceSchema } from "@planwright/model"
+import type { Plan, ProviderType } from "@planwright/plan"
+import type { Intent, Journal, ObjectWrite, State } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import type { ProvisionerContext } from "./provisioners/index.ts"
+import type { Results } from "./results.ts"
+
+export interface Target extends ProviderType {
+  readonly schema: ResourceSchema
+}
+
+export interface Setting {
+  readonly plan: Plan
+  readonly oracle: ApplyOracle
+  readonly results: Results
+  readonly journal: Journal & { readonly state: State }
+  readonly emit: Emit | undefined
+  readonly provisioning: Omit<ProvisionerContext, "output">
+}
+
+/** What the operations of one apply share. */
+export class Executor implements Setting {
+  readonly plan: Plan
+  readonly oracle: ApplyOracle
+  readonly results: Results
+  readonly journal: Setting["journal"]
+  readonly emit: Emit | undefined
+  readonly provisioning: Setting["provisioning"]
+  /** For each instance that was replaced by creating first, the key under which its old object is deposed. */
+  readonly deposedKeys = new Map<string, string>()
+  /** For each data source of a check block that could not be read, why not. */
+  readonly readErrors = new Map<string, ReadonlyArray<Diagnostic>>()
+  /** Set when state could not be saved. Nothing new may start after that. */
+  storageError: Diagnostic | undefined
+
+  constructor(setting: Setting) {
+    this.plan = setting.plan
+    this.oracle = setting.oracle
+    this.results = setting.results
+    this.journal = setting.journal
+    this.emit = setting.emit
+    this.provisioning = setting.provisioning
+  }
+
+  /** No value and no error means that the provider's failure is already reported. */
+  target({ resource }: InstanceAddress, providerAddress: ProviderAddress): Effect.Effect<Checked<Target | undefined>> {
+    return Effect.mapEager(this.oracle.provider(providerAddress), ({ value: configured, diagnostics }) => {
+      if (!configured) return checked(undefined, diagnostics)
+      const { mode, type } = resource
+      const { source } = providerAddress
+      const schema = configured.schema.resource(mode, type)
+      if (!schema)
+        return checked(undefined, [error("Unknown resource type", `${source} has no resource type "${type}".`)])
+      const providerMeta = this.oracle.lifecycle(resource).providerMeta.get(source)
+      return checked({
+        provider: configured.provider,
+        providerAddress,
+        type,
+        schema,
+        block: schema.block,
+        providerMeta,
+        deferralAllowed: false,
+      })
+    })
+  }
+
+  /** Answers whether the intent is durable, and so whether the call may be made. */
+  intend(intent: Intent): Effect.Effect<boolean> {
+    return Effect.map(this.journal.intend(intent), (problem) => this.#isDurable(problem))
+  }
+
+  record(writes: ReadonlyArray<ObjectWrite>, settles?: Intent): Effect.Effect<boolean> {
+    return Effect.map(this.journal.record(writes, settles), (problem) => this.#isDurable(problem))
+  }
+
+  #isDurable(problem: Diagnostic | undefined): boolean {
+    this.storageError ??= problem
+    return problem === undefined
+  }
+}

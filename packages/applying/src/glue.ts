@@ -1,0 +1,19 @@
+import type { Diagnostic } from "@planwright/hcl"
+import type { Invocation, ResourceChange, Step } from "@planwright/plan"
+import type * as Effect from "effect/Effect"
+
+export interface Performed {
+  readonly diagnostics: ReadonlyArray<Diagnostic>
+  /** Set also when the cause, such as a provider that would not start, is reported elsewhere. */
+  readonly failed: boolean
+}
+
+/**
+ * How the executor performs operations. State is recorded inside each method, so a wrapper can watch an operation or
+ * refuse it, but never lose its result.
+ */
+export interface ApplyGlue {
+  /** A replacement comes here twice: for its create and for its delete. */
+  readonly applyChange: (change: ResourceChange, step: Step) => Effect.Effect<Performed>
+  readonly invokeAction: (invocation: Invocation) => Effect.Effect<Performed>
+}

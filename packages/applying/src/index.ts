@@ -1,0 +1,2 @@
+export { type ApplyOptions, applyPlan } from "./applyPlan.ts"
+export type { ApplyGlue, Performed } from "./glue.ts"
