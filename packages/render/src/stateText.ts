@@ -1,7 +1,8 @@
 import type { InstanceAddress } from "@planwright/model"
 import { storedValue } from "@planwright/state"
 import type { State, StateEntry, StoredObject } from "@planwright/state"
-import { Mismatch } from "@planwright/values"
+import { Mismatch, unmarkDeep } from "@planwright/values"
+import type { Value } from "@planwright/values"
 import { inChunks } from "./chunks.ts"
 import { objectText } from "./diff/block.ts"
 import { listingStyle, topPlace } from "./diff/layout.ts"
@@ -14,34 +15,52 @@ import { resourceSchema } from "./schemas.ts"
 import type { Schemas } from "./schemas.ts"
 import { oneLine } from "./terminal.ts"
 
+interface ListingOptions {
+  readonly color: boolean
+  /** Shows sensitive values. */
+  readonly reveal?: boolean | undefined
+}
+
+interface Listing {
+  readonly schemas: Schemas
+  readonly place: Place
+  readonly shown: (value: Value) => Value
+}
+
+const listing = (schemas: Schemas, { color, reveal }: ListingOptions): Listing => ({
+  schemas,
+  place: topPlace(listingStyle(color), true),
+  shown: reveal ? unmarkDeep : (value) => value,
+})
+
 /** Without a schema that fits, there is no telling which attributes are secret. */
-const bodyOf = (address: InstanceAddress, object: StoredObject, schemas: Schemas, place: Place): string => {
+const bodyOf = (address: InstanceAddress, object: StoredObject, { schemas, place, shown }: Listing): string => {
   const withheld = (cause: string): string => `{\n    # Not shown: ${cause}\n}`
   const schema = resourceSchema(schemas, object.provider.source, address.resource)
   if (!schema) return withheld(`${oneLine(object.provider.source)} gave no schema for this type.`)
   const value = storedValue(object, schema)
   return value instanceof Mismatch
     ? withheld("it does not fit the provider's schema. A refresh-only apply upgrades it.")
-    : objectText(value, value, schema.block, place)
+    : objectText(shown(value), shown(value), schema.block, place)
 }
 
-const entryText = ({ address, deposed, object }: StateEntry, schemas: Schemas, place: Place): string => {
+const entryText = ({ address, deposed, object }: StateEntry, how: Listing): string => {
   const status = deposed !== undefined ? ` (deposed object ${deposed})` : object.tainted ? " (tainted)" : ""
   const heading = oneLine(`# ${address.text}:${status}`)
-  return `${heading}\n${blockHeader(address.resource)} ${bodyOf(address, object, schemas, place)}\n`
+  return `${heading}\n${blockHeader(address.resource)} ${bodyOf(address, object, how)}\n`
 }
 
 /** One object, as `state show` prints it. */
-export const storedObjectText = (entry: StateEntry, schemas: Schemas, { color }: { readonly color: boolean }): string =>
-  entryText(entry, schemas, topPlace(listingStyle(color), true))
+export const storedObjectText = (entry: StateEntry, schemas: Schemas, options: ListingOptions): string =>
+  entryText(entry, listing(schemas, options))
 
-function* statePieces(state: State, schemas: Schemas, place: Place): Generator<string> {
+function* statePieces(state: State, how: Listing): Generator<string> {
   let module: string | undefined
   for (const entry of state.objects()) {
     const { text } = entry.address.resource.module
     if (module !== undefined) yield module === text ? "\n" : "\n\n"
     module = text
-    yield entryText(entry, schemas, place)
+    yield entryText(entry, how)
   }
   if (state.outputs.size === 0) {
     if (module === undefined) yield "The state file is empty. No resources are represented.\n"
@@ -49,10 +68,10 @@ function* statePieces(state: State, schemas: Schemas, place: Place): Generator<s
   }
   yield "\n\nOutputs:\n\n"
   for (const [name, value] of byName(state.outputs)) {
-    yield `${keyText(name)} = ${valueText(pair(value, value), { ...place, untyped: true }, "")}\n`
+    yield `${keyText(name)} = ${valueText(pair(how.shown(value), how.shown(value)), { ...how.place, untyped: true }, "")}\n`
   }
 }
 
 /** The whole state, as `show` prints it. */
-export const stateText = (state: State, schemas: Schemas, { color }: { readonly color: boolean }): Iterable<string> =>
-  inChunks(statePieces(state, schemas, topPlace(listingStyle(color), true)))
+export const stateText = (state: State, schemas: Schemas, options: ListingOptions): Iterable<string> =>
+  inChunks(statePieces(state, listing(schemas, options)))

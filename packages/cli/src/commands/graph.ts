@@ -1,0 +1,66 @@
+import { loadRoot, loadTree, prepare, restorePlan } from "@planwright/engine/internal"
+import type { Run, Step } from "@planwright/engine/internal"
+import { resourceDependencies } from "@planwright/eval"
+import { describeOperation } from "@planwright/plan"
+import { printable } from "@planwright/render"
+import * as Effect from "effect/Effect"
+import { defineCommand } from "../command.ts"
+import { readBytes } from "../files.ts"
+import { choice, text, unsupported } from "../flags/flag.ts"
+import { variableFlags } from "../flags/shared.ts"
+import { Refusal } from "../refusal.ts"
+import { withEngine } from "../withEngine.ts"
+
+interface Node {
+  readonly id: string
+  readonly label: string
+  readonly needs: ReadonlyArray<string>
+}
+
+const quote = (text: string): string => `"${printable(text).replace(/["\\]/g, "\\$&")}"`
+
+function* dot(nodes: ReadonlyArray<Node>): Generator<string> {
+  yield 'digraph G {\n  rankdir = "RL";\n  node [shape = rect, fontname = "sans-serif"];\n'
+  for (const { id, label } of nodes) yield `  ${quote(id)} [label=${quote(label)}];\n`
+  for (const { id, needs } of nodes) for (const other of needs) yield `  ${quote(id)} -> ${quote(other)};\n`
+  yield "}\n"
+}
+
+const resourceNodes = (run: Run): Step<ReadonlyArray<Node>> =>
+  Effect.gen(function* () {
+    const root = yield* loadRoot(run)
+    const { config } = yield* prepare(run, root, yield* loadTree(run, root))
+    yield* run.report.check(config.diagnostics)
+    const blocks = [...resourceDependencies(config)].sort(([a], [b]) => (a < b ? -1 : 1))
+    return blocks.map(([id, needs]) => ({ id, label: id, needs: needs.toSorted() }))
+  })
+
+const operationNodes = (run: Run, bytes: Uint8Array): Step<ReadonlyArray<Node>> =>
+  Effect.map(restorePlan(run, bytes), ({ saved: { plan } }) =>
+    plan.graph.map((operation, index) => ({
+      id: String(index + 1),
+      label: describeOperation(plan, operation),
+      needs: operation.after.map((other) => String(other + 1)),
+    })),
+  )
+
+export const graph = defineCommand({
+  about: "The output is in the DOT language of Graphviz. Each arrow points to what must come first.",
+  flags: {
+    plan: text("FILE", "Show instead the operations that applying this saved plan performs."),
+    type: choice(["plan", "apply"]),
+    "draw-cycles": unsupported('"validate" prints each cycle with its places in the source.'),
+    ...variableFlags,
+  },
+  printsData: () => true,
+  run: (context) => {
+    const { plan, type } = context.flags
+    if (type && (type === "apply") !== (plan !== undefined)) {
+      throw new Refusal("Invalid option -type", "The graph of an apply is that of a saved plan, given with -plan=FILE.")
+    }
+    const bytes = plan === undefined ? undefined : readBytes(context, plan)
+    return withEngine(context, (run) =>
+      Effect.map(bytes ? operationNodes(run, bytes) : resourceNodes(run), (nodes) => context.view.texts(dot(nodes))),
+    )
+  },
+})

@@ -1,0 +1,48 @@
+import type { Run, Step } from "@planwright/engine/internal"
+import { parseSelector, selectedInstance, selects } from "@planwright/model"
+import type { InstanceAddress, Selector } from "@planwright/model"
+import type { State, StateEntry } from "@planwright/state"
+import * as Effect from "effect/Effect"
+
+export const readSelector = ({ report }: Run, text: string): Step<Selector> => report.require(parseSelector(text))
+
+export const readInstance = (run: Run, text: string): Step<InstanceAddress> =>
+  Effect.flatMap(readSelector(run, text), (selector) => {
+    const address = selectedInstance(selector)
+    if (address) return Effect.succeed(address)
+    return run.report.refuse("Invalid address", `${selector.text} is a module. Name one instance of a resource.`)
+  })
+
+export const requireState = ({ report }: Run, state: State): Step<void> =>
+  state.lineage === "" && state.isEmpty
+    ? report.refuse("No state file was found", "Nothing has been applied in this workspace yet.")
+    : Effect.void
+
+export const notInState = ({ report }: Run, address: string): Step<never> =>
+  report.refuse(
+    "No matching objects found",
+    `The state holds nothing at ${address}. "planwright state list" shows what it holds.`,
+  )
+
+/** The objects at any of the addresses, each of which must have some. */
+export const selectedObjects = (
+  run: Run,
+  state: State,
+  texts: ReadonlyArray<string>,
+): Step<ReadonlyArray<StateEntry>> =>
+  Effect.gen(function* () {
+    const objects = state.objects()
+    const chosen = new Set<StateEntry>()
+    for (const text of texts) {
+      const selector = yield* readSelector(run, text)
+      const found = objects.filter(({ address }) => selects(selector, address))
+      if (found.length === 0) return yield* notInState(run, selector.text)
+      for (const entry of found) chosen.add(entry)
+    }
+    return objects.filter((entry) => chosen.has(entry))
+  })
+
+/** An instance can hold deposed objects beside its current one. */
+export const instanceNames = (entries: ReadonlyArray<StateEntry>): ReadonlyArray<string> => [
+  ...new Set(entries.map(({ address }) => address.text)),
+]
