@@ -12,22 +12,19 @@ import {
   type Type,
   unknownValue,
   unmarkDeep,
-  type Value,
 } from "@planwright/values"
 import { anyList, anything, AS_IT_IS, converted, define, type Family, valueOrFail } from "./define.ts"
-
-/** An unknown comes out with just the type that was asked for, even where more is known. */
-const convertedTo = (type: Type, value: Value): Value => {
-  const result = converted(value, type, 0)
-  return value.kind === "unknown" ? mark(unknownValue(type), value.marks) : result
-}
 
 const to = (type: Type): StrictFunction =>
   define({
     parameters: [anything("v", AS_IT_IS)],
     returns: type,
     neverNull: false,
-    call: ([value]) => convertedTo(type, value),
+    call: ([value]) => {
+      const result = converted(value, type, 0)
+      // An unknown comes out with just the type that was asked for, even where more is known.
+      return value.kind === "unknown" ? mark(unknownValue(type), value.marks) : result
+    },
   })
 
 /** Its second argument is a type constraint, which is read and not evaluated. */
@@ -38,8 +35,9 @@ const convert: LazyFunction = {
     const { type, defaults } = valueOrFail(parseTypeConstraint(constraint))
     if ("element" in type && asKeyword(constraint)) throw new CallFailure("The type of the elements is required.", 1)
     const value = valueOrFail(given!())
+    if (value.kind === "unknown") return mark(unknownValue(type), value.marks)
     const bare = unmarkDeep(value)
-    return mark(convertedTo(type, defaults ? applyDefaults(bare, defaults) : bare), deepMarks(value))
+    return mark(converted(defaults ? applyDefaults(bare, defaults) : bare, type, 0), deepMarks(value))
   },
 }
 

@@ -1,8 +1,8 @@
 import { CallFailure } from "@planwright/hcl"
-import { limits } from "@planwright/values"
+import { limits, mark, stringType, stringValue } from "@planwright/values"
 import { isUtf8 } from "node:buffer"
 import { type Charset, charsetNamed } from "./charsets.ts"
-import { type Family, onText } from "./define.ts"
+import { define, type Family, MARKED, onText, string, textOf } from "./define.ts"
 import { gzip, zlib } from "./gzip/gzip.ts"
 
 /** The standard alphabet with padding. Line breaks are ignored. */
@@ -37,7 +37,11 @@ export const encodingFunctions: Family = {
     return bytes.toString()
   }),
   base64gzip: onText(["str"], (text) => gzip(Buffer.from(text)).toString("base64")),
-  base64gunzip: onText(["str"], (text) => gunzip(decodeBase64(text)).toString()),
+  base64gunzip: define({
+    parameters: [string("str", MARKED)],
+    returns: stringType,
+    call: ([text]) => mark(stringValue(gunzip(decodeBase64(textOf(text))).toString()), text.marks),
+  }),
 
   textencodebase64: onText(["string", "encoding"], (text, name) => {
     const charset = charsetOf(name)

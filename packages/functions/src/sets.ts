@@ -24,7 +24,7 @@ import {
   itemsOf,
   parameter,
 } from "./define.ts"
-import { hasSequenceType, isCountable } from "./lengths.ts"
+import { hasSequenceType, isCountable, lengthBounds } from "./lengths.ts"
 import { identityOf } from "./search.ts"
 import { notSequence } from "./sequences.ts"
 
@@ -82,9 +82,20 @@ const factorTypes = (factors: ReadonlyArray<Value>): Array<Type> => {
 const productType = (factors: ReadonlyArray<Value>): Type =>
   (factors.some(({ type }) => type.kind === "set") ? setType : listType)(tupleType(factorTypes(factors)))
 
+/** The engines bound the length only of small products, and not where a known set holds unknowns. */
+const unknownProduct = (type: Type, factors: ReadonlyArray<Value>): Value => {
+  let maxLength = 1
+  for (const factor of factors) {
+    const { most } = lengthBounds(factor)
+    maxLength *= most
+    if (most > 1024 || maxLength > 2048 || (factor.kind === "set" && !isCountable(factor))) return unknownValue(type)
+  }
+  return unknownValue(type, { notNull: true, minLength: Math.min(1, maxLength), maxLength })
+}
+
 const product = (factors: ReadonlyArray<Value>): Value => {
   const type = productType(factors)
-  if (!factors.every(isCountable)) return unknownValue(type)
+  if (!factors.every(isCountable)) return unknownProduct(type, factors)
   const count = factors.reduce((total, factor) => total * itemsOf(factor).length || 0, 1)
   checkItemCount(count)
   const columns = factorTypes(factors).map((element, position) =>

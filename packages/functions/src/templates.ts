@@ -11,7 +11,16 @@ import {
   references,
   simpleScope,
 } from "@planwright/hcl"
-import { convert, dynamicType, Mismatch, stringType, type Value } from "@planwright/values"
+import {
+  convert,
+  dynamicType,
+  mark,
+  Mismatch,
+  stringType,
+  type Type,
+  unknownValue,
+  type Value,
+} from "@planwright/values"
 import type { FunctionContext } from "./context.ts"
 import { anything, define, entriesOf, type Family, string, textOf, valueOrFail } from "./define.ts"
 import { readText } from "./files.ts"
@@ -22,6 +31,16 @@ import { notMapping } from "./mappings.ts"
 const DEEPEST = 1024
 const MOST_OVERRUNS = 1000
 const TOO_DEEP = `Templates render each other too deeply. The limit is ${DEEPEST} levels, or fewer for complex ones.`
+
+/** As in the engines, the marks of the first argument reach the result only once the variables are known. */
+const rendering = (name: string, returns: Type, render: (source: string, given: Value) => Value): HclFunction =>
+  define({
+    parameters: [string(name, { allowMarked: true, allowUnknown: true }), anything("vars")],
+    returns,
+    neverNull: returns === stringType,
+    call: ([source, given]) =>
+      mark(source.kind === "unknown" ? unknownValue(returns) : render(textOf(source), given), source.marks),
+  })
 
 export const templateFunctions = (
   context: FunctionContext,
@@ -67,22 +86,12 @@ export const templateFunctions = (
   }
 
   return {
-    templatefile: define({
-      parameters: [string("path"), anything("vars")],
-      returns: dynamicType,
-      neverNull: false,
-      call: ([path, given]) => render(textOf(path), readText(context, textOf(path)), given),
-    }),
-
-    templatestring: define({
-      parameters: [string("template"), anything("vars")],
-      returns: stringType,
-      call: ([template, given]) => {
-        const result = render("template", textOf(template), given)
-        // Terraform insists on a string. OpenTofu lets a lone interpolation give any value.
-        const text = result.kind === "null" ? result : convert(result, stringType)
-        return text instanceof Mismatch ? result : text
-      },
+    templatefile: rendering("path", dynamicType, (path, given) => render(path, readText(context, path), given)),
+    templatestring: rendering("template", stringType, (template, given) => {
+      const result = render("template", template, given)
+      // Terraform insists on a string. OpenTofu lets a lone interpolation give any value.
+      const text = result.kind === "null" ? result : convert(result, stringType)
+      return text instanceof Mismatch ? result : text
     }),
   }
 }

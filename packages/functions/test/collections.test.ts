@@ -46,6 +46,9 @@ table("sets", [
   ],
   ["setproduct([], local.list)", '["list",["tuple",["dynamic","string"]]] unknown'],
   ["setproduct([1])", "error"],
+  ['length(setproduct(local.bool ? tolist(["a"]) : tolist(["b", "c"]), [1])) < 5', '"bool" true'],
+  ["setproduct(local.tup, [])", '["list",["tuple",["string","dynamic"]]] []'],
+  ['setproduct(toset([local.str, "a"]), [])', '["set",["tuple",["string","dynamic"]]] unknown'],
 ])
 
 table("mappings", [
@@ -67,4 +70,5 @@ table("mappings", [
   ['zipmap(["a", "a"], [1, "x"])', '["object",{"a":"string"}] {"a": "x"}'],
   ['zipmap([sensitive("a")], tolist([1]))', '["map","number"] sensitive({"a": 1})'],
   ['zipmap(["a"], [])', "error"],
+  ["{ for v in [upper(local.str), null] : v => 1 }", '"dynamic" unknown'],
 ])

@@ -20,6 +20,7 @@ table("conversions", [
   ["try({}.a)", "error"],
   ["can([][0])", '"bool" false'],
   ["can(local.str)", '"bool" unknown'],
+  ["convert(local.str, list(string))", '["list","string"] unknown'],
 ])
 
 table("secrets", [
@@ -32,4 +33,8 @@ table("secrets", [
   ["ephemeralasnull(sensitive(var.ephemeral))", '"string" sensitive(null)'],
   ["ephemeralasnull(nonsensitive(var.ephemeral))", '"string" null'],
   ["upper(sensitive(local.str))", '"string" sensitive(unknown)'],
+  ['toset([sensitive(tostring(null)), "a"])', '["set","string"] ["a", null]'],
+  ['tolist([sensitive(tostring(null)), "a"])', '["list","string"] [sensitive(null), "a"]'],
+  ["tolist([{a = sensitive(null)}, {a = 1}])", '["list",["object",{"a":"number"}]] [{"a": null}, {"a": 1}]'],
+  ["tolist(tolist([sensitive(null), 1]))", '["list","number"] [null, 1]'],
 ])

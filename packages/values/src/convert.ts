@@ -1,6 +1,6 @@
 import { areAlike, assembleMapping, assembleSequence, unlikeElements } from "./assemble.ts"
 import { isMapping, isSequence } from "./inspect.ts"
-import { mark } from "./marks.ts"
+import { mark, unmark } from "./marks.ts"
 import { Mismatch } from "./mismatch.ts"
 import { Num } from "./number.ts"
 import { partAt } from "./paths.ts"
@@ -69,6 +69,9 @@ export const harmonizeEntries = (entries: ReadonlyMap<string, Value>): ReadonlyM
   return items && new Map(Array.from(entries.keys(), (key, i) => [key, items[i]!]))
 }
 
+/** In both engines a null loses its marks on its way into an object, a set, or a list made from a collection. */
+const bareIfNull = (v: Value): Value => (v.kind === "null" ? unmark(v) : v)
+
 const convertItems = (v: SequenceValue, targetAt: (index: number) => Type): Array<Value> | Mismatch => {
   const items: Array<Value> = []
   for (const item of v.value) {
@@ -91,7 +94,9 @@ const toListOrSet = (v: SequenceValue, to: CollectionType): Value | Mismatch => 
   const items = convertItems(v, () => element)
   if (items instanceof Mismatch) return items
   const alike = v.kind === "tuple" && to.kind === "list" && hasDynamic(element) ? harmonize(items) : items
-  return alike ? assembleSequence(to, alike) : unlikeElements(to)
+  if (!alike) return unlikeElements(to)
+  const keepsMarks = v.holds === 0 || (v.kind === "tuple" && to.kind === "list")
+  return assembleSequence(to, keepsMarks ? alike : alike.map(bareIfNull))
 }
 
 const toMap = (v: MappingValue, to: CollectionType): Value | Mismatch => {
@@ -117,7 +122,7 @@ const toObject = (v: MappingValue, to: ObjectType): Value | Mismatch => {
     const item = v.value.get(name)
     const converted = item === undefined ? nullValue(type) : (v.kind === "map" ? convert : coerce)(item, type)
     if (converted instanceof Mismatch) return converted.under(name)
-    entries.set(name, converted)
+    entries.set(name, bareIfNull(converted))
   }
   return assembleMapping(to, entries)
 }
