@@ -1,3 +1,4 @@
+export { builtCommand } from "./builtCommand.ts"
 export { peers, requires } from "./peers.ts"
 export { scratchFolder, writeFiles } from "./scratch.ts"
 export { type HttpStateServer, startHttpState } from "./httpState.ts"
