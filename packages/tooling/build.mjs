@@ -1,6 +1,7 @@
 // Bundles the command and the library into dist/, or without declarations into the folder given with --out.
 import { execFileSync } from "node:child_process"
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { createRequire } from "node:module"
 import { dirname, join, relative, resolve, sep } from "node:path"
 import { fileURLToPath } from "node:url"
 import { parseArgs } from "node:util"
@@ -20,7 +21,7 @@ const libraryEntries = Object.values(manifest.exports)
   .filter((target) => target.types)
   .map((target) => ({
     in: target.types.replace(/^\.\/dist\/types\/(.*)\.d\.ts$/, "packages/$1.ts"),
-    out: target.default.replace(/^\.\/dist\/(.*)\.js$/, "$1"),
+    out: target.default.replace(/^\.\/dist\/(.*)\.mjs$/, "$1"),
   }))
 
 /** The source behind `@planwright/NAME` or `@planwright/NAME/SUBPATH`, relative to packages/. */
@@ -30,7 +31,7 @@ const workspaceSource = (specifier) => {
   return join(name, typeof exports === "string" ? exports : exports[[".", ...subpath].join("/")])
 }
 
-/** An index only re-exports. Saying so lets each command load just the files that it uses. */
+/** An index only re-exports. Saying so lets each command evaluate just the files that it uses. */
 const pureIndexes = {
   name: "pure indexes",
   setup: (bundler) => {
@@ -42,18 +43,19 @@ const pureIndexes = {
   },
 }
 
-const bundle = async () => {
-  rmSync(join(out, "chunks"), { recursive: true, force: true })
-  await build({
+const compile = async () => {
+  const entries = [{ in: "packages/cli/src/bin.ts", out: "planwright" }, ...libraryEntries]
+  const lazily = entries.map((entry) => `${JSON.stringify(entry.out)}: () => require("./${entry.in}")`)
+  const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: [{ in: "packages/cli/src/bin.ts", out: "planwright" }, ...libraryEntries],
-    outdir: out,
-    chunkNames: "chunks/[name]-[hash]",
+    stdin: { contents: `module.exports = { ${lazily.join(", ")} }`, resolveDir: root },
+    write: false,
     bundle: true,
-    splitting: true,
-    format: "esm",
+    format: "cjs",
     platform: "node",
     target: "node20.20",
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "bundleUrl" },
     external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
     // For Node, rxjs offers only CommonJS, from which nothing unused can be dropped.
     alias: { rxjs: "./node_modules/rxjs/dist/esm/index.js" },
@@ -61,8 +63,27 @@ const bundle = async () => {
     legalComments: "none",
     logLevel: "warning",
   })
-  chmodSync(join(out, "planwright.js"), 0o755)
-  if (flags.out !== undefined) writeFileSync(join(out, "package.json"), '{ "type": "module" }\n')
+  // esbuild escapes all but what is in regular expressions and comments.
+  const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`
+  const code = outputFiles[0].text.replace(/[\u0080-\uffff]/g, escape)
+  const opening = '"use strict"; const module = {}, bundleUrl = require("node:url").pathToFileURL(path).href;'
+  return `(function (require, path) { ${opening} ${code}\nreturn module.exports })\n`
+}
+
+const bundle = async () => {
+  const code = await compile()
+  for (const name of readdirSync(out)) if (name.endsWith(".cache")) rmSync(join(out, name))
+  writeFileSync(join(out, "bundle.js"), code)
+  writeFileSync(join(out, "package.json"), '{ "type": "commonjs" }\n')
+  copyFileSync(join(root, "packages/tooling/load.cjs"), join(out, "load.js"))
+  const command = '#!/usr/bin/env node\nconst { load, prime } = require("./load.js")\nprime()\nload("planwright")\n'
+  writeFileSync(join(out, "planwright.js"), command, { mode: 0o755 })
+  const { load, prime } = createRequire(import.meta.url)(join(out, "load.js"))
+  prime()
+  for (const { out: name } of libraryEntries) {
+    const exported = `export const { ${Object.keys(load(name)).join(", ")} } = load("${name}")`
+    writeFileSync(join(out, `${name}.mjs`), `import { load } from "./load.js"\n${exported}\n`)
+  }
 }
 
 /** Emits declarations, and points their imports at each other, since the workspaces are not published. */
@@ -82,6 +103,7 @@ const declare = () => {
   } finally {
     rmSync(project)
   }
+  writeFileSync(join(types, "package.json"), '{ "type": "module" }\n')
   for (const name of readdirSync(types, { recursive: true }).filter((each) => each.endsWith(".d.ts"))) {
     const path = join(types, name)
     const local = (specifier) => {

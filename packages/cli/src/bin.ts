@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { internalError, main } from "./main.ts"
 import { standardStreams } from "./process/streams.ts"
 
