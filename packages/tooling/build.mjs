@@ -90,8 +90,16 @@ const bundle = async () => {
 const declare = () => {
   const types = join(out, "types")
   const project = join(out, "tsconfig.json")
-  const compilerOptions = { noEmit: false, declaration: true, emitDeclarationOnly: true, stripInternal: true }
-  const paths = { rootDir: join(root, "packages"), outDir: types }
+  const compilerOptions = {
+    noEmit: false,
+    declaration: true,
+    emitDeclarationOnly: true,
+    stripInternal: true,
+    noCheck: true,
+  }
+  // What is found through node_modules would count as a library, and get no declarations.
+  const workspaces = { "@planwright/*": [join(root, "packages/*/src/index.ts")] }
+  const paths = { rootDir: join(root, "packages"), outDir: types, paths: workspaces }
   const files = libraryEntries.map((entry) => join(root, entry.in))
   const base = join(root, "tsconfig.json")
   writeFileSync(

@@ -20,7 +20,8 @@ describe("state", () => {
     ["terraform_data.a terraform_data.z", "b z[0] z[1] module.m.c"],
     ["terraform_data.b terraform_data.a[2]", "a[0] a[1] a[2] module.m.c"],
     ["terraform_data.a[1] terraform_data.z", "a[0] b z module.m.c"],
-    ["terraform_data.b module.m", "a[0] a[1] module.m.b module.m.c"],
+    ["terraform_data.b module.m.terraform_data.b", "a[0] a[1] module.m.b module.m.c"],
+    ["module.m module.m[0]", "a[0] a[1] b module.m[0].c"],
     ["module.m module.n[0].module.o", "a[0] a[1] b module.n[0].module.o.c"],
   ])("mv %s", async ([addresses, wanted]) => {
     const { ok, list } = await applied()

@@ -84,7 +84,13 @@ export class Providers {
 
   /** Launches every locked provider, so that they start up while the configuration is parsed. */
   warm(): Effect.Effect<void> {
-    return Effect.forEach(this.#lock.providers.keys(), (source) => this.pool.warm(source), { discard: true })
+    const sources = [...this.#lock.providers.keys()].filter((source) => !this.isUnmanaged(source))
+    if (sources.length === 0) return Effect.void
+    const launch = (source: ProviderSource): Effect.Effect<unknown> =>
+      Effect.andThen(this.pool.warm(source), this.#search(source))
+    // Parsing never yields, so the launches must get a turn of the event loop first.
+    const turn = Effect.callback<void>((resume) => void setImmediate(() => resume(Effect.void)))
+    return Effect.andThen(Effect.forEach(sources, launch, { concurrency: "unbounded" }), turn)
   }
 
   /** The version of each provider, or why it cannot run. What is missing is installed, if the project may do that. */

@@ -1,7 +1,7 @@
 import { resolve } from "node:path"
 import { openState } from "@planwright/engine/internal"
 import type { Run, Step } from "@planwright/engine/internal"
-import { selects, selectsModule } from "@planwright/model"
+import { moduleAddress } from "@planwright/model"
 import type { InstanceAddress, Selector } from "@planwright/model"
 import { oneLine } from "@planwright/render"
 import { DEFAULT_WORKSPACE, localStore } from "@planwright/state"
@@ -32,13 +32,14 @@ const destination = (context: Context<typeof flags>, run: Run, source: StateSess
   return openState(run, store, DEFAULT_WORKSPACE, { operation: "state-mv", write: true })
 }
 
-/** A whole resource or module is never merged into one that is there already. */
-const isTaken = (state: State, to: Selector, moves: ReadonlyArray<Move>, from: Selector): boolean => {
-  const whole = to.resource ? from.key === undefined && to.key === undefined : !from.resource
-  const wanted = new Set(moves.map((move) => move.to.text))
-  const inside = (address: InstanceAddress): boolean =>
-    to.resource ? selects(to, address) : selectsModule(to, address.resource.module)
-  return state.objects().some(({ address }) => wanted.has(address.text) || (whole && inside(address)))
+/** A whole resource or module instance is never merged into one that is there already. */
+const isTaken = (state: State, from: Selector, to: Selector, moves: ReadonlyArray<Move>): boolean => {
+  const unit = ({ resource, text }: InstanceAddress): string => {
+    if (!to.resource) return moduleAddress(resource.module.steps.slice(0, to.module.steps.length)).text
+    return from.key === undefined && to.key === undefined ? resource.text : text
+  }
+  const wanted = new Set(moves.map((move) => unit(move.to)))
+  return state.objects().some(({ address }) => wanted.has(unit(address)))
 }
 
 /** As the reference engines do. The next apply records them again, under the new names. */
@@ -73,7 +74,7 @@ export const move = defineCommand({
         if (moves.length === 0) return yield* notInState(run, from.text)
         const target = yield* destination(context, run, source)
         for (const { address, deposed } of moves) source.state.set(address, deposed, undefined)
-        if (isTaken(target.state, to, moves, from) || (target === source && from.text === to.text)) {
+        if (isTaken(target.state, from, to, moves) || (target === source && from.text === to.text)) {
           return yield* refuse("The state already holds something there.")
         }
         const what = oneLine(`${JSON.stringify(from.text)} to ${JSON.stringify(to.text)}`)

@@ -21,9 +21,10 @@ const moduleRelocation = (from: Selector, to: Selector): Relocation => {
 
 /** Without a key on either side, every instance moves and keeps its key. Answers with the complaint if it cannot be. */
 export const relocation = (from: Selector, to: Selector): Relocation | string => {
-  if (!from.resource) return to.resource ? "A module can move only to a module." : moduleRelocation(from, to)
+  if (!from.resource !== !to.resource) return "A module can move only to a module, and a resource only to a resource."
+  if (!from.resource) return moduleRelocation(from, to)
   const source = selectedInstance(from)!
-  const target = selectedInstance(to.resource ? to : { ...from, module: to.module })!
+  const target = selectedInstance(to)!
   if (target.resource.mode !== source.resource.mode) return "A move cannot turn a resource into a data source, or back."
   if (target.resource.type !== source.resource.type) {
     return 'The resource types differ. A "moved" block can change the type, where the provider supports that.'

@@ -1,0 +1,197 @@
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
+import { peers, requires, scratchFolder, startHttpState, startMoto, startPostgres } from "@planwright/tooling"
+import { afterAll, beforeAll, describe, expect, test } from "vitest"
+import { killRounds } from "./kills.ts"
+import { APPLY, backendFile, site, things, until } from "./site.ts"
+
+const KILLS = Number(process.env.DURABILITY_KILLS ?? 2)
+const SEED = Number(process.env.DURABILITY_SEED ?? 1)
+/** When it is set, that many processes race. Otherwise a few commands do, in this process. */
+const RACERS = Number(process.env.DURABILITY_RACERS ?? 0)
+
+const LOCKED = "Error acquiring the state lock"
+let places = 0
+
+const BACKENDS = [
+  {
+    type: "local",
+    start: async () => undefined,
+    place: (_server, folder = scratchFolder()) => ({ path: join(folder, "state"), workspace_dir: join(folder, "d") }),
+  },
+  {
+    type: "pg",
+    start: requires("PostgreSQL", peers.program("postgres")) && startPostgres,
+    place: ({ url }) => ({ conn_str: url, schema_name: `place_${places++}` }),
+  },
+  {
+    type: "s3",
+    start: requires("moto", peers.moto) && startMoto,
+    place: async (moto) => {
+      const bucket = `place-${places++}`
+      await Promise.all([moto.createBucket(bucket), moto.createLockTable(bucket)])
+      return { ...moto.backendArguments, bucket, key: "state", use_lockfile: true, dynamodb_table: bucket }
+    },
+  },
+  { type: "http", start: startHttpState, place: (server) => server.backendArguments(`/place-${places++}`) },
+]
+
+describe.for(BACKENDS.filter(({ start }) => start))("$type", ({ type, start, place }) => {
+  let server
+  beforeAll(async () => void (server = await start()))
+  afterAll(() => server?.stop())
+  const fresh = async () => backendFile(type, await place(server))
+  const initialized = async (files, remote?) => {
+    const folder = site(files, remote)
+    await folder.ok("init")
+    return folder
+  }
+
+  test("a kill loses nothing", { timeout: 60_000 * KILLS }, async () => {
+    const seed = SEED + BACKENDS.findIndex((backend) => backend.type === type) * 7919
+    const seen = await killRounds(await fresh(), { kills: KILLS, seed, elsewhere: type === "pg" })
+    if (process.env.DURABILITY_KILLS) console.log(type, JSON.stringify(seen))
+  })
+
+  test("applies that start at once do not interleave", { timeout: 600_000 }, async () => {
+    const backend = await fresh()
+    const racers = []
+    for (let number = 0; number < (RACERS || 3); number++) {
+      const main = `resource "fake_thing" "it" {\n count = 2\n name = "${number}"\n key = "${number}"\n}`
+      racers.push(await initialized({ ...backend, "main.tf": main }, racers[0]?.remote))
+    }
+    const { remote, stored } = racers[0]
+    remote.hook = () => sleep(5)
+    const line = `${APPLY} -lock-timeout=9m`
+    const race = async (racer) => (RACERS ? (await racer.start(line)).ended : racer.run(line))
+    for (const result of await Promise.all(racers.map(race))) expect(result).toMatchObject({ status: 0 })
+
+    // Each replaces both objects of the one before it, and nothing else comes between.
+    const order = [...new Set(remote.log.map((entry) => entry.split(" ")[1]))]
+    expect(order).toHaveLength(racers.length)
+    const turns = order.map((name, i) => [`create ${name}`, ...(i > 0 ? [`delete ${order[i - 1]}`] : [])])
+    const entries = [...remote.log]
+    for (const turn of turns) expect(entries.splice(0, 2 * turn.length).sort()).toEqual([...turn, ...turn].sort())
+    expect(entries).toEqual([])
+    expect(await stored()).toEqual(remote.objects)
+  })
+
+  test.runIf(requires("tofu", peers.program("tofu")))("shares locks and state with tofu", async () => {
+    const files = { ...(await fresh()), "main.tf": things(1) }
+    const ours = await initialized(files)
+    const theirs = site({ ...files, "main.tf": things(2) }, ours.remote)
+    const tofu = (line) => theirs.start(line, { program: [peers.program("tofu")] })
+    expect(await (await tofu("init")).ended).toMatchObject({ status: 0 })
+
+    let gate = ours.remote.gate("before")
+    const applying = ours.ok(APPLY)
+    await until(() => gate.held).toHaveLength(1)
+    expect(await (await tofu(APPLY)).ended).toMatchObject({ status: 1, output: expect.stringContaining(LOCKED) })
+    gate.release()
+    await applying
+
+    gate = ours.remote.gate("before")
+    const { ended } = await tofu(APPLY)
+    await until(() => gate.held).toEqual(["fake_thing.it[1]"])
+    ours.write({ "main.tf": things(2) })
+    expect(await ours.refused("plan -lock-timeout=50ms")).toContain(LOCKED)
+    const waiting = ours.ok("plan -detailed-exitcode -lock-timeout=50s")
+    gate.release()
+    expect(await ended).toMatchObject({ status: 0 })
+    await waiting
+    expect(await ours.stored()).toEqual(ours.remote.objects)
+  })
+
+  test("takes a state, its workspaces too, and gives it back", async () => {
+    const settings = await place(server)
+    const folder = await initialized({ "main.tf": `${things(1)}\noutput "id" { value = fake_thing.it[0].id }` })
+    const workspaces = type === "http" ? ["default"] : ["other", "default"]
+    const states = new Map()
+    for (const workspace of workspaces) {
+      await folder.ok(`workspace select -or-create ${workspace}`)
+      await folder.ok(APPLY)
+      states.set(workspace, await folder.stored())
+    }
+    const expectStates = async () => {
+      for (const [workspace, state] of states) {
+        await folder.ok(`workspace select ${workspace}`)
+        expect(await folder.stored()).toEqual(state)
+      }
+    }
+
+    const [[first, value], ...rest] = Object.entries(settings)
+    const partial = rest.map(([name, setting]) => `${name} = ${JSON.stringify(setting)}\n`).join("")
+    const init = `init -backend-config=partial.hcl '-backend-config=${first}=${value}'`
+    folder.write({ ...backendFile(type, {}), "partial.hcl": partial })
+    expect(await folder.refused("plan")).toContain("Backend initialization required")
+    await folder.ok(`${init} -migrate-state -force-copy`)
+    await expectStates()
+
+    const remoteState = { backend: type, config: settings, workspace: workspaces[0] }
+    const output = { id: { value: "${data.terraform_remote_state.it.outputs.id}" } }
+    const main = JSON.stringify({ data: { terraform_remote_state: { it: remoteState } }, output })
+    const reader = await initialized({ "main.tf.json": main })
+    await reader.ok(APPLY)
+    expect([await reader.ok("output -raw id")]).toEqual([...states.get(workspaces[0]).keys()])
+
+    folder.write(backendFile("local", { path: "back.tfstate", workspace_dir: "back" }))
+    expect(await folder.refused("init")).toContain("Backend configuration changed")
+    await folder.ok("init -migrate-state -force-copy")
+    await expectStates()
+
+    folder.write(await fresh())
+    await folder.ok("init -reconfigure")
+    expect((await folder.stored()).size).toBe(0)
+    if (type === "http") return expect(await folder.refused("workspace new x")).toContain("only the default workspace")
+    await folder.ok("workspace new x")
+    await folder.ok("workspace select default")
+    expect(await folder.ok("workspace list")).toMatch(/^\* default\n {2}x\n/)
+    await folder.ok("workspace delete x")
+    expect((await folder.ok("workspace list")).trim()).toBe("* default")
+  })
+
+  test.runIf(type === "s3" || type === "http")("a dead run's lock must be forced from another folder", async () => {
+    const files = { ...(await fresh()), "main.tf": things(1) }
+    const victim = await initialized(files)
+    const other = await initialized(files, victim.remote)
+    const { held, release } = victim.remote.gate("before")
+    const { child, ended } = await victim.start(APPLY)
+    await until(() => held).toHaveLength(1)
+    expect(await victim.refused("plan")).toContain(LOCKED)
+    child.kill("SIGKILL")
+    await ended
+    release()
+    const [, id] = /ID: (\S+)/.exec(await other.refused("plan"))
+    await other.refused("force-unlock -force wrong")
+    await other.ok(`force-unlock -force ${id}`)
+    await other.ok("plan")
+    expect(await victim.interrupted()).toEqual(["create fake_thing.it[0]"])
+  })
+
+  test.runIf(type === "local" || type === "pg")("a live run's lock cannot be forced", async () => {
+    const folder = await initialized({ ...(await fresh()), "main.tf": things(1) })
+    const { held, release } = folder.remote.gate("before")
+    const applying = folder.ok(APPLY)
+    await until(() => held).toHaveLength(1)
+    expect(await folder.refused("force-unlock -force any")).toContain("cannot be released by another")
+    expect(await folder.refused("plan")).toContain(LOCKED)
+    expect(await folder.ok("plan -lock=false")).toContain("Unfinished create of fake_thing.it[0]")
+    release()
+    await applying
+  })
+})
+
+test.for([
+  ['backend "gcs" { bucket = "b" }', "gcs"],
+  ['backend "remote" { organization = "o" }', "remote"],
+  ['cloud { organization = "o" }', "cloud"],
+  ["encryption {\n state { enforced = true }\n}", "encryption"],
+])("%s is refused by name, and no local file stands in", async ([block, name]) => {
+  const folder = site({ "main.tf": `terraform {\n${block}\n}\n${things(1)}` })
+  for (const line of ["init", APPLY, "state list", "workspace new x"])
+    expect(await folder.refused(line)).toContain(name)
+  await folder.run("init -backend=false")
+  await folder.refused(APPLY)
+  expect([folder.remote.log, existsSync(join(folder.dir, "terraform.tfstate"))]).toEqual([[], false])
+})
