@@ -195,8 +195,8 @@ test.for([
   same(model.ignoreChanges(block, thing(prior), thing(config), ignored), wanted)
 })
 
-test("legacy answers get proper blocks", () => {
-  same(model.normalizeLegacy(block, thing({ step: null, rule: _ })), { rule: [rule(_, _)] })
+test("legacy answers get empty blocks for null, and keep unknown ones", () => {
+  same(model.normalizeLegacy(block, thing({ step: null, rule: _ })), { rule: _ })
 })
 
 test("the schema marks secrets, and only write-only attributes may be ephemeral", () => {

@@ -1,13 +1,4 @@
-import {
-  hasDynamic,
-  listValue,
-  mapValue,
-  nullValue,
-  objectValue,
-  setValue,
-  tupleValue,
-  unknownValue,
-} from "@planwright/values"
+import { hasDynamic, listValue, mapValue, nullValue, objectValue, setValue, tupleValue } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import type { BlockSchema } from "../schema.ts"
 import { mapMembers, mapObjects, members, perSchema } from "./members.ts"
@@ -35,28 +26,14 @@ export const emptyValue: (block: BlockSchema) => Value = perSchema((block) =>
   ),
 )
 
-/** One block whose attributes are all unknown, standing for any number of blocks. */
-const unknownBlocks = (nested: Nested): Value => {
-  if (nested.nesting === "map") return noBlocks(nested)
-  const object = objectValue(
-    members(nested.block).map((member) => [
-      member.name,
-      member.attribute ? unknownValue(member.type) : unknownBlocks(member.nested!),
-    ]),
-  )
-  if (nested.nesting === "list") return listValue(object.type, [object])
-  return nested.nesting === "set" ? setValue(object.type, [object]) : object
-}
-
 const legacyBlocks: (block: BlockSchema) => ReadonlyArray<Member> = perSchema((block) =>
   members(block).filter(({ attribute, nested, type }) => !attribute && nested!.nesting !== "map" && !hasDynamic(type)),
 )
 
-/** Providers on the legacy type system answer with null or unknown blocks, which no configuration can have. */
+/** Providers on the legacy type system answer with null for no blocks. Blocks that they compute stay unknown. */
 export const normalizeLegacy = (block: BlockSchema, value: Value): Value =>
   mapMembers(value, legacyBlocks(block), (blocks, member) => {
     const nested = member.nested!
     if (blocks.kind === "null") return nested.nesting === "single" ? blocks : noBlocks(nested)
-    if (blocks.kind === "unknown") return unknownBlocks(nested)
     return mapObjects(nested, blocks, (object) => normalizeLegacy(nested.block, object))
   })
