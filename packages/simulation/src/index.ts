@@ -1,0 +1,6 @@
+export type { Edit, Place } from "./generate/edits.ts"
+export { generateScenario, type Round, type Scenario, type ScenarioOptions } from "./generate/scenario.ts"
+export { playScenario, type RoundResult, Simulation } from "./play.ts"
+export { labFactory, REQUIREMENTS } from "./provider.ts"
+export { Remote } from "./remote.ts"
+export { type Planned, Workbench } from "./workbench.ts"
