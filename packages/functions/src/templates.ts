@@ -28,7 +28,8 @@ import { remembering } from "./lazy.ts"
 import { hasMappingType } from "./lengths.ts"
 import { notMapping } from "./mappings.ts"
 
-const DEEPEST = 1024
+/** OpenTofu allows 1024, which is more than the stack holds. */
+const DEEPEST = 256
 const MOST_OVERRUNS = 1000
 const TOO_DEEP = `Templates render each other too deeply. The limit is ${DEEPEST} levels, or fewer for complex ones.`
 
