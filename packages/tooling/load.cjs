@@ -1,11 +1,11 @@
 // Ships as dist/load.js. It runs the one bundle that the command and the library share, from V8's compiled form of it:
 // compiling the source would take a third of a short run.
 const fs = require("node:fs")
-const { join } = require("node:path")
+const path = require("node:path")
 const { Script } = require("node:vm")
 
-const bundle = join(__dirname, "bundle.js")
-const cache = join(__dirname, `bundle-${process.versions.v8}-${process.arch}.cache`)
+const bundle = path.join(__dirname, "bundle.js")
+const cache = path.join(__dirname, `bundle-${process.versions.v8}-${process.arch}.cache`)
 
 // The build leaves only ASCII in the bundle.
 const compile = (cachedData) => new Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, cachedData })

@@ -42,6 +42,7 @@ describe("state", () => {
 
   test("mv into another file, rm, and push of what was pulled", async () => {
     const { ok, refused, list } = await applied()
+    expect(await list("module.m terraform_data.b")).toBe("module.m.c b")
     const pulled = await ok("state pull")
     await ok("state mv -state-out=other.tfstate terraform_data.b terraform_data.b")
     await ok("state rm terraform_data.a[0] module.m")

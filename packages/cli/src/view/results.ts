@@ -8,16 +8,19 @@ import { revealOutputs, revealPlan } from "./reveal.ts"
 export const showDiagnostics = ({ view }: Context, diagnostics: ReadonlyArray<Diagnostic>): void =>
   view.diagnostics(diagnostics.map(sourceDiagnostic))
 
+/** What an apply repeats of a saved plan: its changes, but no summary besides that of the apply. */
 export const showPlannedChanges = ({ view }: Context, plan: Plan): void => {
-  if (view.wantsMessages) for (const message of planMessages(planContents(plan).saved.plan)) view.message(message)
+  if (!view.wantsMessages) return
+  for (const message of planMessages(planContents(plan).saved.plan)) {
+    if (message.type === "planned_change") view.message(message)
+  }
 }
 
-export const showPlan = (context: Context, plan: Plan): void => {
-  const { view, flags } = context
+export const showPlan = ({ view, flags }: Context, plan: Plan): void => {
   const contents = planContents(plan).saved.plan
   const { color, width, product } = view
   view.texts(planText(flags["show-sensitive"] ? revealPlan(contents) : contents, { color, width, product }))
-  showPlannedChanges(context, plan)
+  if (view.wantsMessages) for (const message of planMessages(contents)) view.message(message)
 }
 
 export const workspaceOf = (plan: Plan): string => planContents(plan).saved.workspace

@@ -24,7 +24,7 @@ export const notInState = ({ report }: Run, address: string): Step<never> =>
     `The state holds nothing at ${address}. "planwright state list" shows what it holds.`,
   )
 
-/** The objects at any of the addresses, each of which must have some. */
+/** The objects at the addresses, in their order, each of which must have some. */
 export const selectedObjects = (
   run: Run,
   state: State,
@@ -39,7 +39,7 @@ export const selectedObjects = (
       if (found.length === 0) return yield* notInState(run, selector.text)
       for (const entry of found) chosen.add(entry)
     }
-    return objects.filter((entry) => chosen.has(entry))
+    return [...chosen]
   })
 
 /** An instance can hold deposed objects beside its current one. */

@@ -1,0 +1,47 @@
+import { execFileSync, spawn } from "node:child_process"
+import { once } from "node:events"
+import { readdirSync, readFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { builtCommand, scratchFolder } from "@planwright/tooling"
+import { expect, test } from "vitest"
+
+const applying = (dir) => spawn(process.execPath, [builtCommand(), "apply", "-auto-approve", "-no-color"], { cwd: dir })
+const stored = (dir) => JSON.parse(readFileSync(join(dir, "terraform.tfstate"), "utf8")).resources
+
+test("a closed pipe does not stop an apply", async () => {
+  const dir = scratchFolder({ "main.tf": 'resource "terraform_data" "a" { count = 500 }' })
+  const child = applying(dir)
+  child.stdout.destroy()
+  expect(await once(child, "exit")).toEqual([0, null])
+  expect(stored(dir)[0].instances).toHaveLength(500)
+})
+
+test("progress is live through a pipe, and SIGTERM saves what was done", async () => {
+  const dir = scratchFolder({
+    "main.tf": `resource "terraform_data" "a" {
+      provisioner "local-exec" { command = "echo waiting; exec sleep 60" }
+    }
+    resource "terraform_data" "b" { input = terraform_data.a.id }`,
+  })
+  const child = applying(dir)
+  let printed = ""
+  await new Promise((resolve) =>
+    child.stdout.on("data", (chunk) => (printed += chunk).includes("(local-exec): waiting") && resolve()),
+  )
+  child.kill("SIGTERM")
+  expect(await once(child, "exit")).toEqual([1, null])
+  expect(stored(dir).map(({ name }) => name)).toEqual(["a"])
+  expect(readdirSync(dir).filter((name) => /lock|journal/.test(name))).toEqual([])
+})
+
+test("the built library runs, also where a V8 flag makes its code cache unusable", () => {
+  const program = `import { openProject } from "./index.mjs"
+    const project = await openProject({ files: { "main.tf": 'output "a" { value = 1 }' } })
+    console.log(JSON.stringify((await project.planAndApply()).outputs))
+    await project.close()`
+  const printed = execFileSync(process.execPath, ["--no-opt", "--input-type=module", "-e", program], {
+    cwd: dirname(builtCommand()),
+    encoding: "utf8",
+  })
+  expect(printed).toBe('{"a":1}\n')
+})
