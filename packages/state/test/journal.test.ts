@@ -88,7 +88,7 @@ test("writes and reads format 1", async () => {
     ])
     expect(state.serial).toBe(3)
     expect(warnings).toMatchObject([
-      { summary: "Interrupted delete of terraform_data.imported (deposed object 0000abcd)" },
+      { summary: "Unfinished delete of terraform_data.imported (deposed object 0000abcd)" },
     ])
   }
 })
@@ -174,6 +174,42 @@ test("another tool's change is reported, and nothing is overwritten", async () =
   expect(namesIn((await read(store)).state)).toEqual(["a", "ours"])
 })
 
+test("a state that was only laid out anew is still the journal's own", async () => {
+  const { store, file } = local()
+  await save(store, stateOf("a"))
+  await abandon(store, ["ours"])
+  const json = JSON.parse(fs.readFileSync(file("terraform.tfstate"), "utf8"))
+  fs.writeFileSync(file("terraform.tfstate"), JSON.stringify({ ...json, terraform_version: "1.9.0" }))
+  await abandon(store, ["more"])
+  const { state, warnings } = await read(store)
+  expect([namesIn(state), warnings]).toEqual([["a", "more", "ours"], []])
+})
+
+test("a pushed state settles only the last run's calls whose outcome it holds", async () => {
+  const { store } = local()
+  await abandon(store, ["a"], ["older"])
+  await abandon(store, [], ["older", "held", "missing"])
+  const session = await open(store)
+  const { lineage, serial } = session.state
+  const pushed = Object.assign(stateOf("a", "older", "held"), { lineage, serial: serial + 1 })
+  await run(session.save(pushed, { succeeded: false, verbatim: true }))
+  await session.end()
+  expect(calls(await read(store))).toEqual(["create terraform_data.older", "create terraform_data.missing"])
+})
+
+test("without the lock, a run that ends leaves another run's journal alone", async () => {
+  const { store } = local()
+  const first = await open(store)
+  const journal = await run(first.begin(first.state))
+  const second = await open(store, { lock: false })
+  await create(await run(second.begin(second.state)), "second")
+  await second.end()
+  await create(journal, "first")
+  await run(first.save(journal.state, { succeeded: true }))
+  await first.end()
+  expect(await failure(store.open("default", WRITE))).toMatch(/only in its journal.*terraform_data\.second/s)
+})
+
 test("another tool may carry on from a snapshot that holds every result", async () => {
   const tick = fakeIntervals()
   const { store, disk } = watched()
@@ -252,5 +288,6 @@ test("calls share commits, and the bytes written grow linearly", async () => {
   const [small, large] = [await apply(1000), await apply(10_000)]
   expect(small.appends).toBeLessThan(220)
   expect(large.snapshots).toBeGreaterThan(3)
-  expect(large.bytes / small.bytes).toBeLessThan(20)
+  // Ten times the work. The last fold falls at another point of each run.
+  expect(large.bytes / small.bytes).toBeLessThan(13)
 })

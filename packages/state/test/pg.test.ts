@@ -13,6 +13,8 @@ test.for([
     { database: "infra", password: "a 'b", ssl: { rejectUnauthorized: false } },
   ],
   ["postgresql://[::1]/infra?sslmode=verify-full", { host: "::1", user: "env", ssl: { rejectUnauthorized: true } }],
+  ["host=db sslmode=prefer", { ssl: { rejectUnauthorized: false }, otherSsl: false }],
+  ["host=db sslmode=allow", { ssl: false, otherSsl: { rejectUnauthorized: false } }],
   ["postgres:///infra?host=/run/postgresql", { host: "/run/postgresql", ssl: false }],
 ])("conn_str %s", ([text, wanted]) => {
   expect(connectionConfig(text, { env: { PGUSER: "env" }, rootDir: "/" })).toMatchObject(wanted)
@@ -44,6 +46,13 @@ describe.runIf(requires("PostgreSQL", peers.program("postgres")))("on a server",
     expect((await engine.start(["plan"]).result).output).toMatch(/already locked/i)
     await session.end()
     await engine.succeed(["plan"])
+  })
+
+  test("a server without TLS suits the modes prefer and allow, and no stricter one", async () => {
+    const storeFor = (mode) =>
+      run(configure("pg", { ...fresh(), conn_str: server.url.replace("disable", mode) }, scratchFolder()))
+    for (const mode of ["prefer", "allow"]) expect(await run((await storeFor(mode)).workspaces())).toEqual(["default"])
+    expect(await failure((await storeFor("require")).workspaces())).toContain("does not support SSL")
   })
 
   test("a lost connection stops the work, and nothing durable is lost", async () => {

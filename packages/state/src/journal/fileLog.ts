@@ -1,5 +1,5 @@
 import * as fs from "node:fs"
-import { companion, removeFile, replaceFileOpen, syncFolder, unlessMissing, writeAt } from "../files.ts"
+import { companion, isAt, removeFile, replaceFileOpen, syncFolder, unlessMissing, writeAt } from "../files.ts"
 import type { JournalLog } from "../store/backend.ts"
 
 /** Flushing costs a third as much when the file's size stays the same, so it grows ahead, by this many zero bytes. */
@@ -40,7 +40,10 @@ class FileLog implements JournalLog {
   }
 
   async remove(): Promise<void> {
+    // Where nothing locks, another run may have put its own journal here meanwhile.
+    const isReplaced = this.#file !== undefined && !isAt(this.#file, this.#path)
     await this.close()
+    if (isReplaced) return
     removeFile(companion(this.#path, "new"))
     if (!fs.existsSync(this.#path)) return
     removeFile(this.#path)

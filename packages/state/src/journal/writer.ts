@@ -12,8 +12,6 @@ import { formatRecord, intentKey } from "./records.ts"
 import type { JournalRecord } from "./records.ts"
 
 const FOLD_INTERVAL = 3000
-/** Snapshots that the journal's growth does not pay for are written no faster than this many bytes a millisecond. */
-const FOLD_RATE = 256
 
 /** The journal of a running apply. It folds its writes into a snapshot now and then. */
 export class JournalWriter implements Journal {
@@ -85,7 +83,8 @@ export class JournalWriter implements Journal {
   #tick(): void {
     this.#sinceFold += FOLD_INTERVAL
     if (this.#folding || this.#failure || this.#unfoldedBytes === 0) return
-    if (Math.max(this.#unfoldedBytes, this.#sinceFold * FOLD_RATE) < this.#snapshots.current.size) return
+    const { rate, current } = this.#snapshots
+    if (Math.max(this.#unfoldedBytes, this.#sinceFold * rate) < current.size) return
     this.#folding = this.#fold()
       .catch((cause) => void this.#fail("Failed to save state", this.#snapshots.name, cause))
       .finally(() => (this.#folding = undefined))

@@ -70,7 +70,14 @@ export const makeStore = (backend: Backend, { rootDir, dataDir }: StoreFolders):
           yield* holdLock({ name: slot.name, lock, outlivesHolder: !slot.journal, warn }, options)
         }
         yield* Effect.addFinalizer(() => closing(log))
-        const context = { slot, log, write: options.write, rootDir, warnings }
+        const context = {
+          slot,
+          log,
+          write: options.write,
+          locked: options.lock && lock !== undefined,
+          rootDir,
+          warnings,
+        }
         const session = yield* attempt("Failed to read state", () => Session.open(context))
         yield* Effect.addFinalizer(() => closing(session))
         return session

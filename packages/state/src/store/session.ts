@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { differences, sameContent } from "../compare.ts"
 import type { Intent } from "../journal.ts"
 import { formatHeader, formatRecord, intentKey, parseJournal } from "../journal/records.ts"
-import { foreignChange, interruptedWarning, recover } from "../journal/recovery.ts"
+import { foreignChange, holdsOutcome, interruptedWarning, recover } from "../journal/recovery.ts"
 import type { Recovery } from "../journal/recovery.ts"
 import { JournalWriter } from "../journal/writer.ts"
 import type { State } from "../state.ts"
@@ -19,6 +19,7 @@ export interface SessionContext {
   readonly slot: StateSlot
   readonly log: JournalLog
   readonly write: boolean
+  readonly locked: boolean
   /** Where `errored.tfstate` goes. */
   readonly rootDir: string | undefined
   readonly warnings: Array<Diagnostic>
@@ -47,6 +48,7 @@ export class Session implements StateSession {
   readonly warnings: ReadonlyArray<Diagnostic>
   readonly #context: SessionContext
   readonly #snapshots: Snapshots
+  readonly #latest: ReadonlySet<Intent>
   /** The state as it was opened or last saved, safe from the caller's changes. */
   #known: State
   #hasJournal: boolean
@@ -59,7 +61,10 @@ export class Session implements StateSession {
       if (context.write && diagnostic.severity === "error") throw new StateError({ diagnostic })
       context.warnings.push({ ...diagnostic, severity: "warning" })
     }
-    for (const intent of loaded.recovery.interrupted) context.warnings.push(interruptedWarning(intent))
+    const { interrupted, latest } = loaded.recovery
+    for (const intent of interrupted) {
+      context.warnings.push(interruptedWarning(intent, !context.locked && latest.has(intent)))
+    }
     return new Session(context, loaded)
   }
 
@@ -69,6 +74,7 @@ export class Session implements StateSession {
     this.warnings = context.warnings
     this.#context = context
     this.#snapshots = new Snapshots(context.slot, snapshot)
+    this.#latest = recovery.latest
     this.#known = recovery.state
     this.#hasJournal = hasJournal
   }
@@ -119,7 +125,9 @@ export class Session implements StateSession {
     else this.#adopt(state, changed ? (writer?.state ?? known).serial + 1 : known.serial)
     if (verbatim || changed || stored.state.serial !== known.serial) await this.#store(encodeSnapshot(state), intact)
 
-    const open = succeeded ? [] : [...this.interrupted, ...(writer?.inFlight ?? [])]
+    const isOpen = (intent: Intent): boolean =>
+      !(verbatim && this.#latest.has(intent) && holdsOutcome(state, known, intent))
+    const open = succeeded ? [] : [...this.interrupted.filter(isOpen), ...(writer?.inFlight ?? [])]
     this.interrupted = [...new Map(open.map((intent) => [intentKey(intent), intent])).values()]
     this.state = state
     this.#known = state.clone()

@@ -51,6 +51,11 @@ export const encodeSnapshot = (state: State): EncodedSnapshot => {
 /** Stores snapshots, but never over one that somebody else has stored meanwhile. */
 export class Snapshots {
   readonly name: string
+  /**
+   * In bytes a millisecond, the limit on snapshots that the journal's growth does not pay for. It is higher where they
+   * are all that would survive the loss of this machine.
+   */
+  readonly rate: number
   current: Snapshot
   readonly #slot: StateSlot
   /** A write that failed may have arrived all the same. */
@@ -58,6 +63,7 @@ export class Snapshots {
 
   constructor(slot: StateSlot, current: Snapshot) {
     this.name = slot.name
+    this.rate = slot.journal ? 32 : 256
     this.current = current
     this.#slot = slot
     this.#ours.add(current.digest)

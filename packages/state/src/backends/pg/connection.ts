@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs"
 import { userInfo } from "node:os"
 import { resolve } from "node:path"
 import pg from "pg"
+import { errorCode } from "../../files.ts"
 import { describeCause } from "../../store/error.ts"
 import { parseCount } from "../settings.ts"
 import type { BackendContext } from "../settings.ts"
@@ -22,7 +23,7 @@ const PARAMETERS = new Map([
   ["options", "PGOPTIONS"],
 ])
 
-const SSL_MODES = ["disable", "require", "verify-ca", "verify-full"]
+const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"]
 
 /** It never quotes the string, which can hold a password. */
 const invalid = (): Error => new Error('"conn_str" is neither a postgres:// URL nor a list of name=value pairs')
@@ -54,7 +55,12 @@ const pairParameters = (text: string): Parameters => {
   return parameters
 }
 
-export const connectionConfig = (text: string, { env, rootDir }: BackendContext): pg.ClientConfig => {
+export interface ConnectionConfig extends pg.ClientConfig {
+  /** The `ssl` to try if the server will not have the first. */
+  readonly otherSsl?: pg.ClientConfig["ssl"]
+}
+
+export const connectionConfig = (text: string, { env, rootDir }: BackendContext): ConnectionConfig => {
   const given = new Map(/^postgres(ql)?:\/\//.test(text) ? urlParameters(text) : pairParameters(text.trim()))
   for (const name of given.keys()) {
     if (!PARAMETERS.has(name)) throw new Error(`The connection parameter ${JSON.stringify(name)} is not supported`)
@@ -68,6 +74,14 @@ export const connectionConfig = (text: string, { env, rootDir }: BackendContext)
   if (!SSL_MODES.includes(mode)) {
     throw new Error(`The sslmode ${JSON.stringify(mode)} is not supported. Use one of ${SSL_MODES.join(", ")}`)
   }
+  const tls = mode !== "disable" && {
+    ca: file("sslrootcert"),
+    cert: file("sslcert"),
+    key: file("sslkey"),
+    // As in libpq, the other modes check the certificate only when there is a root to check it against.
+    rejectUnauthorized: mode.startsWith("verify") || get("sslrootcert") !== undefined,
+    ...(mode === "verify-full" ? {} : { checkServerIdentity: () => undefined }),
+  }
   return {
     host,
     user,
@@ -79,14 +93,25 @@ export const connectionConfig = (text: string, { env, rootDir }: BackendContext)
     connectionTimeoutMillis: 1000 * parseCount('"connect_timeout"', get("connect_timeout") ?? "30"),
     keepAlive: true,
     keepAliveInitialDelayMillis: 30_000,
-    ssl: mode !== "disable" && {
-      ca: file("sslrootcert"),
-      cert: file("sslcert"),
-      key: file("sslkey"),
-      // As in libpq, "require" checks the certificate only when there is a root to check it against.
-      rejectUnauthorized: mode !== "require" || get("sslrootcert") !== undefined,
-      ...(mode === "verify-full" ? {} : { checkServerIdentity: () => undefined }),
-    },
+    ssl: mode !== "allow" && tls,
+    otherSsl: mode === "allow" ? tls : mode === "prefer" ? false : undefined,
+  }
+}
+
+/** The server has no rule that admits this kind of connection. */
+const NOT_ADMITTED = "28000"
+
+const connect = async ({ otherSsl, ...config }: ConnectionConfig): Promise<pg.Client> => {
+  const client = new pg.Client(config)
+  // The next query reports the broken connection.
+  client.on("error", () => undefined)
+  try {
+    await client.connect()
+    return client
+  } catch (cause) {
+    const isWrongKind = errorCode(cause) === NOT_ADMITTED || describeCause(cause).includes("does not support SSL")
+    if (otherSsl === undefined || !isWrongKind) throw cause
+    return connect({ ...config, ssl: otherSsl })
   }
 }
 
@@ -95,11 +120,11 @@ export class Connection {
   readonly #client: pg.Client
   #last: Promise<unknown> = Promise.resolve()
 
-  static async open(config: pg.ClientConfig): Promise<Connection> {
-    const connection = new Connection(new pg.Client(config))
-    await connection.#client.connect().catch((cause) => {
+  static async open(config: ConnectionConfig): Promise<Connection> {
+    const client = await connect(config).catch((cause) => {
       throw new Error(`Could not connect to PostgreSQL at ${config.host}:${config.port}: ${describeCause(cause)}`)
     })
+    const connection = new Connection(client)
     // A commit must be durable when it returns, and a long provider call must not end the session.
     await connection.query(
       `SELECT set_config(name, CASE name WHEN 'synchronous_commit' THEN 'on' ELSE '0' END, false) FROM pg_settings
@@ -110,8 +135,6 @@ export class Connection {
 
   private constructor(client: pg.Client) {
     this.#client = client
-    // The next query reports the broken connection.
-    client.on("error", () => undefined)
   }
 
   query<Row extends object>(sql: string, ...values: Array<string | number>): Promise<Array<Row>> {
