@@ -42,7 +42,7 @@ const execute = (
   executor: Executor,
   { parallelism = 10, wrapGlue }: ApplyOptions,
 ): Effect.Effect<ReadonlyArray<Diagnostic>> => {
-  const { plan, emit, oracle, provisioning } = executor
+  const { plan, emit, oracle } = executor
   const operations = new Operations(executor, (glue) => wrapGlue?.(glue, oracle) ?? glue)
   let crashed = false
   const perform = (index: number): Effect.Effect<boolean> => {
@@ -56,14 +56,14 @@ const execute = (
       return Effect.succeed(false)
     })
   }
-  const running = runGraph(plan.graph, {
+  const running = runGraph(plan, {
     parallelism,
     perform,
     ended: (index, outcome) => {
       operations.ended(plan.graph[index]!, outcome)
       emit?.({ type: "operation_end", index, time: performance.now(), outcome })
     },
-    isHalted: () => crashed || provisioning.signal.aborted || executor.storageError !== undefined,
+    isHalted: () => crashed || executor.isHalted,
   })
   return Effect.map(running, () => [
     ...operations.diagnostics,
@@ -126,7 +126,7 @@ export const applyPlan: (
     ...(plan.targets.length + plan.excludes.length > 0 ? [narrowed] : []),
   ])
   storeOutputs(journal.state, plan, applied.outputs)
-  journal.state.checks = plan.mode === "destroy" ? [] : applied.checks
+  journal.state.checks = applied.checks
   if (!hasErrors(diagnostics))
     for (const address of plan.discardedData ?? []) journal.state.set(address, undefined, undefined)
   return diagnostics

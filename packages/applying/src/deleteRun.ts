@@ -1,9 +1,9 @@
 import { providerFault, withSensitivity } from "@planwright/plan"
+import type { ProviderType } from "@planwright/plan"
 import { storeObject } from "@planwright/state"
 import type { Intent, ObjectAddress } from "@planwright/state"
 import { nullValue, unmarkDeep } from "@planwright/values"
 import * as Effect from "effect/Effect"
-import type { Target } from "./executor.ts"
 import { StepRun } from "./stepRun.ts"
 
 abstract class RemovalRun extends StepRun {
@@ -27,13 +27,13 @@ export class ForgetRun extends RemovalRun {
 }
 
 export class DeleteRun extends RemovalRun {
-  #target!: Target
+  #target!: ProviderType
 
   prepare(): Effect.Effect<boolean> {
     return Effect.gen({ self: this }, function* () {
       const { executor, change, at } = this
       const { value: target, diagnostics } = yield* executor.target(change.address, change.provider)
-      if (this.report(diagnostics) || !target) return false
+      if (this.report(diagnostics) || !target || executor.isHalted) return false
       this.#target = target
       this.announceStart("delete", at.deposed)
       // A tainted object may never have been provisioned, and a deposed one has handed over to its successor.

@@ -1,16 +1,13 @@
 import type { ApplyOracle } from "@planwright/eval"
-import { checked, error } from "@planwright/hcl"
+import { checked } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
-import type { Emit, InstanceAddress, ProviderAddress, ResourceSchema } from "@planwright/model"
+import type { Emit, InstanceAddress, ProviderAddress } from "@planwright/model"
+import { providerType } from "@planwright/plan"
 import type { Plan, ProviderType } from "@planwright/plan"
 import type { Intent, Journal, ObjectWrite, State } from "@planwright/state"
 import * as Effect from "effect/Effect"
 import type { ProvisionerContext } from "./provisioners/index.ts"
 import type { Results } from "./results.ts"
-
-export interface Target extends ProviderType {
-  readonly schema: ResourceSchema
-}
 
 export interface Setting {
   readonly plan: Plan
@@ -46,29 +43,25 @@ export class Executor implements Setting {
   }
 
   /** No value and no error means that the provider's failure is already reported. */
-  target({ resource }: InstanceAddress, providerAddress: ProviderAddress): Effect.Effect<Checked<Target | undefined>> {
-    return Effect.mapEager(this.oracle.provider(providerAddress), ({ value: configured, diagnostics }) => {
-      if (!configured) return checked(undefined, diagnostics)
-      const { mode, type } = resource
-      const { source } = providerAddress
-      const schema = configured.schema.resource(mode, type)
-      if (!schema)
-        return checked(undefined, [error("Unknown resource type", `${source} has no resource type "${type}".`)])
-      const providerMeta = this.oracle.lifecycle(resource).providerMeta.get(source)
-      return checked({
-        provider: configured.provider,
-        providerAddress,
-        type,
-        schema,
-        block: schema.block,
-        providerMeta,
-        deferralAllowed: false,
-      })
-    })
+  target(
+    { resource }: InstanceAddress,
+    providerAddress: ProviderAddress,
+  ): Effect.Effect<Checked<ProviderType | undefined>> {
+    return Effect.mapEager(this.oracle.provider(providerAddress), ({ value: configured, diagnostics }) =>
+      configured
+        ? providerType(configured, resource, this.oracle.lifecycle(resource).providerMeta, false)
+        : checked(undefined, diagnostics),
+    )
+  }
+
+  /** Once this is true, nothing new starts. */
+  get isHalted(): boolean {
+    return this.provisioning.signal.aborted || this.storageError !== undefined
   }
 
   /** Answers whether the intent is durable, and so whether the call may be made. */
   intend(intent: Intent): Effect.Effect<boolean> {
+    if (this.isHalted) return Effect.succeed(false)
     return Effect.map(this.journal.intend(intent), (problem) => this.#isDurable(problem))
   }
 

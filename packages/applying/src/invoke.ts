@@ -3,11 +3,11 @@ import { checked, error, hasErrors, isError } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
 import { hasWriteOnly, writeOnlyPaths } from "@planwright/model"
 import { asWarnings, placed } from "@planwright/plan"
-import type { Invocation } from "@planwright/plan"
+import type { Invocation, ProviderType } from "@planwright/plan"
 import { getPath, isWhollyKnown, pathsEqual, transform, unmarkDeep } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
-import type { Executor, Target } from "./executor.ts"
+import type { Executor } from "./executor.ts"
 import type { Performed } from "./glue.ts"
 import type { StepRun } from "./stepRun.ts"
 
@@ -15,7 +15,7 @@ import type { StepRun } from "./stepRun.ts"
 const invokedConfig: (
   executor: Executor,
   invocation: Invocation,
-  target: Target,
+  target: ProviderType,
 ) => Effect.Effect<Checked<Value | undefined>> = Effect.fnUntraced(function* (
   { oracle, results },
   invocation,

@@ -1,7 +1,6 @@
-import { remainingPathLengths } from "@planwright/plan"
-import type { ExecutionGraph } from "@planwright/plan"
+import type { Plan } from "@planwright/plan"
 import * as Effect from "effect/Effect"
-import { ReadyQueue } from "./readyQueue.ts"
+import { StartOrder } from "./startOrder.ts"
 
 export type Outcome = "done" | "failed" | "skipped"
 
@@ -17,20 +16,23 @@ export interface Runner {
 
 /** Runs each operation when all before it are done. A failure skips its descendants, and nothing else. */
 export const runGraph = (
-  graph: ExecutionGraph,
+  plan: Pick<Plan, "graph" | "changes">,
   { parallelism, perform, ended, isHalted }: Runner,
 ): Effect.Effect<void> => {
+  const { graph } = plan
   const successors: Array<Array<number> | undefined> = Array.from(graph, () => undefined)
   for (const [index, { after }] of graph.entries())
     for (const earlier of after) (successors[earlier] ??= []).push(index)
   const waitingFor = Uint32Array.from(graph, ({ after }) => after.length)
   const doomed = new Uint8Array(graph.length)
-  const ready = new ReadyQueue(remainingPathLengths(graph))
+  const order = new StartOrder(plan)
+  const ready = order.queue
   const sleepers: Array<() => void> = []
   let unfinished = graph.length
 
   const finish = (first: number, firstOutcome: Outcome): void => {
     const finished: Array<readonly [number, Outcome]> = [[first, firstOutcome]]
+    const released: Array<number> = []
     for (const [index, outcome] of finished) {
       unfinished--
       ended(index, outcome)
@@ -39,26 +41,33 @@ export const runGraph = (
         if (--waitingFor[next]! > 0) continue
         if (doomed[next]) finished.push([next, "skipped"])
         else if (graph[next]!.kind === "join") finished.push([next, "done"])
-        else ready.push(next)
+        else released.push(next)
       }
     }
+    order.release(first, released)
   }
+
+  // Other workers may have run since this one found nothing to do, so it looks again as it lies down.
+  const sleep = Effect.callback<void>((resume) => {
+    if (unfinished === 0 || ready.size > 0) resume(Effect.void)
+    else sleepers.push(() => resume(Effect.void))
+  })
 
   // A worker is a permit. One with nothing to do sleeps, so none is ever held while waiting for a dependency.
   const worker = Effect.gen(function* () {
     while (unfinished > 0) {
       const index = ready.pop()
       if (index === undefined) {
-        yield* Effect.callback<void>((resume) => void sleepers.push(() => resume(Effect.void)))
+        yield* sleep
         yield* Effect.yieldNow
         continue
       }
       finish(index, isHalted() ? "skipped" : (yield* perform(index)) ? "done" : "failed")
-      if (unfinished === 0 || ready.size > 1) for (const wake of sleepers.splice(0)) wake()
+      const wanted = unfinished === 0 ? sleepers.length : Math.min(ready.size - 1, sleepers.length)
+      for (let woken = 0; woken < wanted; woken++) sleepers.pop()?.()
     }
   })
 
-  for (const [index, { after }] of graph.entries()) if (after.length === 0) ready.push(index)
   const workers = Array.from({ length: Math.min(parallelism, graph.length) }, () => Effect.uninterruptible(worker))
   return Effect.all(workers, { concurrency: "unbounded", discard: true })
 }

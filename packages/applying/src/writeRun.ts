@@ -4,13 +4,21 @@ import type { Diagnostic } from "@planwright/hcl"
 import { incompatiblePaths, normalizeLegacy, nullWriteOnly } from "@planwright/model"
 import type { PlannedObject, RemoteObject } from "@planwright/model"
 import { listMismatches, planObject, providerFault, withSensitivity } from "@planwright/plan"
-import type { ResourceChange } from "@planwright/plan"
+import type { ProviderType, ResourceChange } from "@planwright/plan"
 import { storeObject } from "@planwright/state"
 import type { Intent, ObjectWrite, StoredObject } from "@planwright/state"
-import { formatPath, identical, isWhollyKnown, nullValue, unknownAsNull, unmarkDeep } from "@planwright/values"
+import {
+  compareStrings,
+  formatPath,
+  identical,
+  isWhollyKnown,
+  nullValue,
+  unknownAsNull,
+  unmarkDeep,
+} from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
-import type { Executor, Target } from "./executor.ts"
+import type { Executor } from "./executor.ts"
 import { StepRun } from "./stepRun.ts"
 
 export const unknownConfigError = (): Diagnostic =>
@@ -20,7 +28,7 @@ export const unknownConfigError = (): Diagnostic =>
   )
 
 interface FinalPlan {
-  readonly target: Target
+  readonly target: ProviderType
   readonly config: Value
   readonly prior: Value
   readonly planned: PlannedObject
@@ -59,6 +67,7 @@ export class WriteRun extends StepRun {
       const { value: planned, diagnostics: refused } = yield* planObject(target, prior, config, ignoreChanges)
       if (this.report(refused) || !planned || this.report(this.#departures(target, planned))) return false
 
+      if (executor.isHalted) return false
       this.#final = { target, config, prior: prior.value, planned }
       this.subject = planned.value
       this.isIdle = this.#step === "update" && isWhollyKnown(planned.value) && identical(prior.value, planned.value)
@@ -112,7 +121,8 @@ export class WriteRun extends StepRun {
         { ...answer, value: this.subject, identity: answer.identity ?? planned.identity },
         tainted,
       )
-      if (!(yield* executor.record([...this.#deposal(), { address, object }], intent)) || failed) return false
+      const left = failed && this.#step === "update" ? this.#withOldDependencies(object) : object
+      if (!(yield* executor.record([...this.#deposal(), { address, object: left }], intent)) || failed) return false
       if (provisioners.length === 0) return true
       return (
         (yield* this.provision(provisioners)) &&
@@ -127,7 +137,7 @@ export class WriteRun extends StepRun {
     return Effect.mapEager(this.instance!.checkPostconditions(this.subject), (diagnostics) => !this.report(diagnostics))
   }
 
-  #departures(target: Target, planned: PlannedObject): Array<Diagnostic> {
+  #departures(target: ProviderType, planned: PlannedObject): Array<Diagnostic> {
     const mismatches = incompatiblePaths(target.block, unmarkDeep(this.change.after), unmarkDeep(planned.value))
     const found =
       planned.requiresReplace.length > 0
@@ -174,6 +184,12 @@ export class WriteRun extends StepRun {
       skipDestroy: lifecycle.destroy === false,
       extra: this.#step === "update" ? executor.journal.state.object(change.address)?.extra : undefined,
     })
+  }
+
+  /** After a failed update the object may still rest on what it did before. */
+  #withOldDependencies(object: StoredObject): StoredObject {
+    const old = this.executor.journal.state.object(this.change.address)?.dependencies ?? []
+    return { ...object, dependencies: [...new Set([...old, ...object.dependencies])].sort(compareStrings) }
   }
 
   /** The old object steps aside in the same record that stores the new one, so a failed create leaves it current. */

@@ -1,10 +1,13 @@
 import { components } from "./components.ts"
 import type { ExecutionGraph, Operation, Work } from "./graph.ts"
 
-interface Preference {
+/** An order that holds unless it would close a cycle with required ones, or with those of a lower rank. */
+export interface Preference {
   readonly first: number
   readonly second: number
   readonly rank: number
+  /** The same order in smaller pieces. Where a cycle threatens these take its place, so that less gives way. */
+  readonly pieces?: (() => ReadonlyArray<Preference>) | undefined
 }
 
 const JOIN: Work = { kind: "join" }
@@ -29,9 +32,8 @@ export class GraphBuilder {
     this.#after[second]!.push(first)
   }
 
-  /** An order that holds unless it would close a cycle with required ones, or with those of a lower rank. */
-  prefer(first: number, second: number, rank: number): void {
-    this.#preferences.push({ first, second, rank })
+  prefer(preference: Preference): void {
+    this.#preferences.push(preference)
   }
 
   build(): ExecutionGraph {
@@ -55,8 +57,10 @@ export class GraphBuilder {
       if (componentOf[preference.first] === componentOf[preference.second]) contested.push(preference)
       else this.require(preference.first, preference.second)
     }
-    for (const { first, second } of contested.sort((a, b) => a.rank - b.rank)) {
-      if (!this.#waitsFor(first, second, componentOf)) this.require(first, second)
+    const pieces = contested.flatMap((preference) => preference.pieces?.() ?? preference)
+    for (const { first, second } of pieces.sort((a, b) => a.rank - b.rank)) {
+      const closesCycle = componentOf[first] === componentOf[second] && this.#waitsFor(first, second, componentOf)
+      if (!closesCycle) this.require(first, second)
     }
   }
 

@@ -36,6 +36,8 @@ const plannedOutputs = (
     ? outputChanges(planner.state.outputs, new Map(), () => whole)
     : outputChanges(planner.state.outputs, outputs, (name) => whole && !config.tree.module.outputs.has(name))
 
+const undecided = (check: CheckResult): CheckResult => ({ ...check, status: "unknown", objects: undefined })
+
 const unverified = (checks: ReadonlyArray<CheckResult>): Set<string> =>
   new Set(
     checks.flatMap(({ objects = [] }) =>
@@ -61,7 +63,7 @@ export const assemblePlan: (
   const outputs = plannedOutputs(planner, config, driven, !narrowed && !errored)
   const drift =
     mode === "destroy" ? [] : ledger.drift((address) => planner.previousAddress(address), mode === "refresh-only")
-  const checks = mode === "destroy" ? [] : driven.checks
+  const checks = mode === "destroy" ? driven.checks.map(undecided) : driven.checks
   const { graph, invocations } = buildGraph({ entries, invoked, unverified: unverified(checks) })
 
   const previousState = ledger.previousState()

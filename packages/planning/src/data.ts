@@ -3,18 +3,10 @@ import { plannedDataValue } from "@planwright/model"
 import type { DeferralReason } from "@planwright/model"
 import { readData, withSensitivity } from "@planwright/plan"
 import type { ChangeReason } from "@planwright/plan"
-import { storedValue } from "@planwright/state"
-import { isWhollyKnown, Mismatch, nullValue, unknownValue, unmarkDeep } from "@planwright/values"
+import { isWhollyKnown, nullValue, unmarkDeep } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { Planner, Target } from "./planner.ts"
-
-/** A destroy that refreshes nothing configures its providers from the stored results. */
-export const storedData = (planner: Planner, { address, schema }: DesiredResourceInstance): PlannedInstance => {
-  const stored = planner.state.object(address)
-  const value = stored && storedValue(stored, schema)
-  return { value: !value || value instanceof Mismatch ? unknownValue(schema.block.type) : value, diagnostics: [] }
-}
 
 export const planData: (
   planner: Planner,
@@ -34,7 +26,7 @@ export const planData: (
     planner.add({
       change: { address, provider, action: "read", reason, before: nullValue(block.type), after, waitsFor },
       upstream: desired.upstream,
-      provider: target.configured.upstream,
+      provider: target.upstream,
       storedDependencies: [],
       dependencies: lifecycle.dependencies,
       deletesLast: false,

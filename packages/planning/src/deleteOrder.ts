@@ -1,3 +1,4 @@
+import { append } from "./append.ts"
 import { deletes } from "./entry.ts"
 import type { Entry } from "./entry.ts"
 
@@ -12,7 +13,7 @@ export const spreadDeletesLast = (entries: ReadonlyArray<Entry>): void => {
     if (!deletes(entry.change)) continue
     const { block } = entry.change.address.resource
     if (entry.deletesLast) queue.push(entry)
-    else if (!waiting.get(block)?.push(entry)) waiting.set(block, [entry])
+    else append(waiting, block, entry)
   }
   for (const { storedDependencies, change } of queue) {
     for (const block of waiting.size > 0 ? storedDependencies : []) {

@@ -1,6 +1,5 @@
 import type { Upstream } from "@planwright/eval"
-import { moduleAddress } from "@planwright/model"
-import type { DeferralReason, ModuleAddress } from "@planwright/model"
+import type { DeferralReason } from "@planwright/model"
 import type { Invocation, ResourceChange } from "@planwright/plan"
 
 export interface PlannedInvocation {
@@ -29,35 +28,3 @@ export interface Entry {
 
 export const deletes = ({ action }: ResourceChange): boolean =>
   action === "delete" || action === "delete-then-create" || action === "create-then-delete"
-
-/** How many module calls a module instance has in common with a block. */
-export const sharedDepth = ({ steps }: ModuleAddress, block: string): number => {
-  let offset = 0
-  for (const [depth, { name }] of steps.entries()) {
-    if (!block.startsWith(`module.${name}.`, offset)) return depth
-    offset += `module.${name}.`.length
-  }
-  return steps.length
-}
-
-export const ancestorText = (module: ModuleAddress, depth: number): string =>
-  depth >= module.steps.length ? module.text : moduleAddress(module.steps.slice(0, depth)).text
-
-/**
- * A set of resources, asked about by block. A dependency on a block means only its instances under the same module
- * instances as the dependent: the instances of one call do not depend on each other.
- */
-export class BlockSet {
-  readonly #scoped = new Set<string>()
-
-  add({ module, block, text }: ResourceChange["address"]["resource"]): void {
-    if (this.#scoped.has(text)) return
-    this.#scoped.add(text)
-    for (let depth = 0; depth <= module.steps.length; depth++)
-      this.#scoped.add(`${block} ${ancestorText(module, depth)}`)
-  }
-
-  has(block: string, from: ModuleAddress): boolean {
-    return this.#scoped.has(`${block} ${ancestorText(from, sharedDepth(from, block))}`)
-  }
-}

@@ -5,7 +5,7 @@ import { ANY_KEY } from "@planwright/model"
 import type { InstanceKey } from "@planwright/model"
 import { unknownValue } from "@planwright/values"
 import * as Effect from "effect/Effect"
-import { planData, storedData } from "./data.ts"
+import { planData } from "./data.ts"
 import { askProvider } from "./invocations.ts"
 import { planManaged } from "./managed.ts"
 import { instancesUnder } from "./moves.ts"
@@ -17,8 +17,11 @@ const planDesired = (planner: Planner, desired: DesiredResourceInstance): Effect
   const { address, provider, lifecycle, schema } = desired
   const isData = address.resource.mode === "data"
   planner.desired.add(address.text)
-  if (isData && planner.mode === "destroy" && !planner.refresh) return Effect.succeed(storedData(planner, desired))
   const unknown = unknownValue(schema.block.type)
+  // A destroy that refreshes nothing configures its providers from the stored results.
+  if (isData && planner.mode === "destroy" && !planner.refresh) {
+    return Effect.succeed({ value: planner.storedValue(address, schema) ?? unknown, diagnostics: [] })
+  }
   // A provider that has no object to look at need not be configured.
   if (!isData && planner.mode !== "normal" && !planner.state.object(address)) {
     if (planner.mode === "destroy") planner.pending.add(address.resource)
@@ -43,7 +46,7 @@ const unwanted = <T>(
 const after = (first: ReadonlyArray<Diagnostic>, rest: Effect.Effect<ReadonlyArray<Diagnostic>>): typeof rest =>
   first.length === 0 ? rest : Effect.map(rest, (diagnostics) => [...first, ...diagnostics])
 
-export const plannerGlue = (planner: Planner): PlannerGlue => {
+const plannerGlue = (planner: Planner): PlannerGlue => {
   const { state, moves } = planner
   return {
     planDesiredResourceInstance: (desired) => Effect.suspend(() => planDesired(planner, desired)),
@@ -86,6 +89,12 @@ export const plannerGlue = (planner: Planner): PlannerGlue => {
     planActionInvocation: (invocation) => askProvider(planner, invocation),
     reviewChanges: () => Effect.succeed([]),
   }
+}
+
+export const buildGlue = (planner: Planner, oracle: Planner["oracle"]): PlannerGlue => {
+  planner.oracle = oracle
+  const own = plannerGlue(planner)
+  return (planner.glue = planner.options.wrapGlue?.(own, oracle) ?? own)
 }
 
 /** Warns of each `-replace` that replaces nothing. */

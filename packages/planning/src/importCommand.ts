@@ -8,10 +8,10 @@ import { State, storeObject } from "@planwright/state"
 import type { StateReader } from "@planwright/state"
 import { dynamicValue } from "@planwright/values"
 import * as Effect from "effect/Effect"
+import { buildGlue } from "./glue.ts"
 import { importObject as fetchObject } from "./importing.ts"
 import { Moves } from "./moves.ts"
 import type { PlanOptions } from "./options.ts"
-import { buildGlue, valueInState } from "./planChanges.ts"
 import { Planner } from "./planner.ts"
 
 /** Adopts one existing object. Answers the previous state with that object added, and nothing else changed. */
@@ -50,7 +50,7 @@ export const importObject: (
   const { diagnostics } = yield* drivePlanning(config, (oracle) => buildGlue(planner, oracle), {
     targets: [selector(address.resource.module, address.resource, address.key)],
     refreshing: true,
-    unplanned: (other, schema) => valueInState(planner.state, other, schema),
+    unplanned: (other, schema) => planner.storedValue(other, schema),
   })
   if (hasErrors(diagnostics)) return checked(undefined, diagnostics)
   const known = planner.ledger.get(address)

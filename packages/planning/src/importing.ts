@@ -110,7 +110,7 @@ export const planGeneratedImport: (
       generatedConfig: generateConfig(address, source.providerReference, target.block, prior.value),
     },
     upstream: undefined,
-    provider: target.configured.upstream,
+    provider: target.upstream,
     storedDependencies: [],
     dependencies: [],
     deletesLast: false,

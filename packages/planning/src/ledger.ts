@@ -4,6 +4,7 @@ import type { ResourceChange } from "@planwright/plan"
 import { State, storeObject } from "@planwright/state"
 import type { ObjectAddress, ObjectSettings, StateReader, StoredObject } from "@planwright/state"
 import { identical } from "@planwright/values"
+import { mergeDependencies } from "./storedDependencies.ts"
 
 /** What planning has learnt of one object. */
 export interface Known extends ObjectAddress {
@@ -14,9 +15,11 @@ export interface Known extends ObjectAddress {
   readonly object: RemoteObject
   /** What is stored beside it from now on. */
   settings: ObjectSettings
+  /** The dependencies of its configuration, while it does not match that. */
+  coming?: ReadonlyArray<string> | undefined
 }
 
-export const objectKey = (address: InstanceAddress, deposed: string | undefined): string =>
+const objectKey = (address: InstanceAddress, deposed: string | undefined): string =>
   deposed === undefined ? address.text : `${address.text} ${deposed}`
 
 /** The difference between the previous state and the refreshed one. Neither is written to while planning. */
@@ -67,6 +70,7 @@ export class Ledger {
 
   refreshedState(previous: StateReader): State {
     const state = State.from(previous)
+    mergeDependencies([...this.#known.values()])
     for (const address of this.#dropped.values()) state.set(address, undefined, undefined)
     for (const { address, deposed, object, schema, settings } of this.#known.values()) {
       state.set(address, deposed, object.value.kind === "null" ? undefined : storeObject(object, schema, settings))

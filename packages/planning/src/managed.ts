@@ -4,7 +4,7 @@ import type { Checked, Diagnostic } from "@planwright/hcl"
 import type { Deferrable, PlannedObject, RemoteObject } from "@planwright/model"
 import { planObject, sameSensitivity } from "@planwright/plan"
 import type { ChangeAction, ChangeReason, ResourceChange } from "@planwright/plan"
-import { compareStrings, identical, isWhollyKnown, nullValue, unknownValue } from "@planwright/values"
+import { identical, isWhollyKnown, nullValue, unknownValue } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { Entry } from "./entry.ts"
 import { importObject } from "./importing.ts"
@@ -35,16 +35,17 @@ const findPrior = (
     : NEW
 }
 
-const merged = (a: ReadonlyArray<string>, b: ReadonlyArray<string>): ReadonlyArray<string> =>
-  a.length === b.length && a.every((block, index) => block === b[index])
-    ? b
-    : [...new Set([...a, ...b])].sort(compareStrings)
-
-/** Until an object matches its configuration it may still rest on its old dependencies, so it keeps both. */
-const updateSettings = (known: Known, { lifecycle }: DesiredResourceInstance, settled: boolean): void => {
+/** `settled` says that the object matches its configuration. */
+const updateSettings = (
+  planner: Planner,
+  known: Known,
+  { lifecycle }: DesiredResourceInstance,
+  settled: boolean,
+): void => {
+  known.coming = settled || !planner.refresh ? undefined : lifecycle.dependencies
   known.settings = {
     ...known.settings,
-    dependencies: settled ? lifecycle.dependencies : merged(known.settings.dependencies ?? [], lifecycle.dependencies),
+    dependencies: settled ? lifecycle.dependencies : known.settings.dependencies,
     createBeforeDestroy: lifecycle.createBeforeDestroyFrom !== undefined,
     skipDestroy: lifecycle.destroy === false,
   }
@@ -79,13 +80,15 @@ const decide: (
     const reasons: ReadonlyArray<ChangeReason | false> = [
       trigger.value !== undefined && "replace_by_triggers",
       tainted && "replace_because_tainted",
-      planner.forced.has(address.text) && "replace_by_request",
+      existing !== undefined && planner.forced.has(address.text) && "replace_by_request",
       first.value.requiresReplace.length > 0 && "replace_because_cannot_update",
     ]
-    const reason = (existing && reasons.find(Boolean)) || undefined
+    const reason = reasons.find(Boolean) || undefined
     // The new object starts from nothing, and so takes the configured value of what is otherwise ignored.
     const last =
-      reason && !tainted ? yield* planObject(target, { ...nothing, private: first.value.private }, config, []) : first
+      existing && reason && !tainted
+        ? yield* planObject(target, { ...nothing, private: first.value.private }, config, [])
+        : first
     const planned = last.value
     if (!planned) return checked(undefined, last.diagnostics)
 
@@ -109,7 +112,7 @@ const decide: (
       afterIdentity: planned.identity,
       private: planned.private,
       replacePaths: first.value.requiresReplace.length > 0 ? first.value.requiresReplace : undefined,
-      triggeredBy: reason && trigger.value,
+      triggeredBy: existing && trigger.value,
       inheritsOrderFrom: inherited ? lifecycle.createBeforeDestroyFrom : undefined,
       importing,
     }
@@ -124,8 +127,8 @@ const onlyRefreshed = (
   { known, deferred }: Prior,
   diagnostics: ReadonlyArray<Diagnostic>,
 ): PlannedInstance => {
-  if (known) updateSettings(known, desired, false)
-  if (deferred) planner.undecided.add(desired.address.text)
+  if (known) updateSettings(planner, known, desired, false)
+  if (deferred) planner.undecided.set(desired.address.text, deferred)
   if (known && known.object.value.kind !== "null") return { value: known.object.value, diagnostics, deferred }
   if (planner.mode === "destroy") planner.pending.add(desired.address.resource)
   return { value: unknownValue(desired.schema.block.type), diagnostics }
@@ -160,15 +163,15 @@ export const planManaged: (
   const entry: Entry = {
     change,
     upstream: desired.upstream,
-    provider: target.configured.upstream,
-    storedDependencies: prior.known?.previous?.stored.dependencies ?? [],
+    provider: target.upstream,
+    storedDependencies: planner.moves.renamed(prior.known?.previous?.stored.dependencies ?? []),
     dependencies: lifecycle.dependencies,
     deletesLast: lifecycle.createBeforeDestroyFrom !== undefined,
     invocations: [],
     deferred: own ?? desired.deferred,
   }
   planner.add(entry)
-  if (prior.known) updateSettings(prior.known, desired, change.action === "no-op" && !entry.deferred)
+  if (prior.known) updateSettings(planner, prior.known, desired, change.action === "no-op" && !entry.deferred)
   diagnostics.push(...refuseDestroy(change, lifecycle))
   if (lifecycle.hasActionTriggers) diagnostics.push(...(yield* fireTriggers(planner, entry)))
   return { value: change.after, diagnostics, deferred: entry.deferred }

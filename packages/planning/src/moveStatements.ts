@@ -5,6 +5,7 @@ import type { Checked, Diagnostic, Range } from "@planwright/hcl"
 import { ANY_KEY, formatKey, localName, within } from "@planwright/model"
 import type { InstanceKey, ModuleStep, ResourceName, Selector } from "@planwright/model"
 import { components } from "@planwright/plan"
+import { append } from "./append.ts"
 
 /** One end of a move, from the root. `ANY_KEY` matches every key, and the move keeps that key. */
 export interface Endpoint {
@@ -63,15 +64,10 @@ const indexBy = (
   end: "from" | "to",
 ): ((other: Endpoint) => Array<number>) => {
   const filed = new Map<string, Array<number>>()
-  const file = (label: string, index: number): void => void (filed.get(label)?.push(index) ?? filed.set(label, [index]))
-  for (const [
-    index,
-    {
-      [end]: { resource, block, key },
-    },
-  ] of statements.entries()) {
-    file("all", index)
-    for (const label of resource ? [`in ${block}`, `at ${block}${formatKey(key)}`] : ["modules"]) file(label, index)
+  for (const [index, statement] of statements.entries()) {
+    const { resource, block, key } = statement[end]
+    const labels = resource ? ["all", `in ${block}`, `at ${block}${formatKey(key)}`] : ["all", "modules"]
+    for (const label of labels) append(filed, label, index)
   }
   return (other) => {
     const { resource, block, key } = other

@@ -5,6 +5,7 @@ import { ANY_KEY, childModule, instanceAddress, moduleAddress, resourceAddress, 
 import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourceAddress } from "@planwright/model"
 import { State } from "@planwright/state"
 import type { StateReader } from "@planwright/state"
+import { append } from "./append.ts"
 import { moveStatements, startsWith } from "./moveStatements.ts"
 import type { Endpoint, MoveStatement } from "./moveStatements.ts"
 
@@ -46,6 +47,8 @@ export class Moves {
   /** By the block that they move from. */
   readonly #leaving = new Map<string, Array<MoveStatement>>()
   readonly #blocked: Array<string> = []
+  /** For each block that objects have left, the blocks that they are in now. */
+  readonly #successors = new Map<string, Set<string>>()
   #copy: State | undefined
 
   constructor(previous: StateReader, root: Config) {
@@ -55,8 +58,7 @@ export class Moves {
     this.diagnostics.push(...diagnostics)
     if (hasErrors(diagnostics)) return
     for (const statement of statements) {
-      const { block } = statement.from
-      if (!this.#leaving.get(block)?.push(statement)) this.#leaving.set(block, [statement])
+      append(this.#leaving, statement.from.block, statement)
       this.#follow(statement)
     }
     this.#imply(
@@ -64,6 +66,10 @@ export class Moves {
       rootModule,
       new Set(statements.flatMap(({ from, to }) => (from.key === ANY_KEY ? [] : [from.block, to.block]))),
     )
+    for (const { from, to } of this.origins.values()) {
+      const [old, next] = [from.resource.block, to.resource.block]
+      if (old !== next) this.#successors.set(old, (this.#successors.get(old) ?? new Set<string>()).add(next))
+    }
     if (this.#blocked.length === 0) return
     const detail = `State already holds objects at these destinations, so the sources stay where they are:${this.#blocked.join("")}`
     this.diagnostics.push(warning("Some objects could not be moved", detail))
@@ -71,6 +77,12 @@ export class Moves {
 
   get state(): StateReader {
     return this.#copy ?? this.#previous
+  }
+
+  /** Stored dependencies know moved objects by their old names. This adds the new ones. */
+  renamed(blocks: ReadonlyArray<string>): ReadonlyArray<string> {
+    if (this.#successors.size === 0) return blocks
+    return blocks.flatMap((block) => [block, ...(this.#successors.get(block) ?? [])])
   }
 
   /** It is a mistake to move something that the configuration still asks for. */

@@ -1,6 +1,7 @@
 import type { ModuleAddress } from "@planwright/model"
-import type { GraphBuilder } from "@planwright/plan"
-import { ancestorText, sharedDepth } from "./entry.ts"
+import type { GraphBuilder, Preference } from "@planwright/plan"
+import { append } from "./append.ts"
+import { ancestorText, sameBlocks, sharedDepth } from "./blocks.ts"
 import type { Entry } from "./entry.ts"
 
 /** The first and the last of a chain of operations. */
@@ -14,6 +15,19 @@ interface Group extends Span {
   readonly entry: Entry
 }
 
+/** Joins around several groups. */
+interface Hub extends Span {
+  readonly groups: Array<Group>
+}
+
+const groupsIn = (span: Group | Hub): ReadonlyArray<Group> => ("groups" in span ? span.groups : [span])
+
+const restsOn = ({ entry }: Group, other: Group): boolean =>
+  entry.storedDependencies.includes(other.entry.change.address.resource.block)
+
+/** Of two objects that each claim to rest on the other's block, at most one rests on the other. */
+const doubt = (a: Group, b: Group): number => (restsOn(a, b) && restsOn(b, a) ? 0.5 : 0)
+
 /**
  * State may contradict the configuration, and even itself, so the orders that involve a delete cannot all be required.
  * Where they would close a cycle, the later in this list gives way.
@@ -26,40 +40,38 @@ class Groups {
   readonly #graph: GraphBuilder
   readonly #byResource = new Map<string, Group>()
   readonly #byBlock = new Map<string, Array<Group>>()
-  readonly #hubs = new Map<string, ReadonlyMap<string, Span>>()
+  readonly #hubs = new Map<string, ReadonlyMap<string, Hub>>()
 
   constructor(graph: GraphBuilder) {
     this.#graph = graph
   }
 
   add(entry: Entry, span: Span): void {
-    const { address, previousAddress } = entry.change
+    const { address } = entry.change
     let group = this.#byResource.get(address.resource.text)
     if (!group || !sameBlocks(group.entry.storedDependencies, entry.storedDependencies)) {
       group = { entry, first: this.#graph.join(), last: this.#graph.join() }
       this.#byResource.set(address.resource.text, group)
       this.all.push(group)
-      // Stored dependencies may still know a moved object by its old name.
-      for (const block of new Set([address.resource.block, (previousAddress ?? address).resource.block])) {
-        if (!this.#byBlock.get(block)?.push(group)) this.#byBlock.set(block, [group])
-      }
+      append(this.#byBlock, address.resource.block, group)
     }
     this.#graph.require(group.first, span.first)
     this.#graph.require(span.last, group.last)
   }
 
   /** Joins around the groups of a block that lie in the same module instances as `from`. */
-  hub(block: string, from: ModuleAddress): Span | undefined {
+  hub(block: string, from: ModuleAddress): Group | Hub | undefined {
     const groups = this.#byBlock.get(block)
     if (!groups || (groups.length === 1 && from.steps.length === 0)) return groups?.[0]
     const depth = sharedDepth(from, block)
     const key = `${depth} ${block}`
     if (!this.#hubs.has(key)) {
-      const hubs = new Map<string, Span>()
+      const hubs = new Map<string, Hub>()
       for (const group of groups) {
         const scope = ancestorText(group.entry.change.address.resource.module, depth)
-        const hub = hubs.get(scope) ?? { first: this.#graph.join(), last: this.#graph.join() }
+        const hub = hubs.get(scope) ?? { first: this.#graph.join(), last: this.#graph.join(), groups: [] }
         hubs.set(scope, hub)
+        hub.groups.push(group)
         this.#graph.require(hub.first, group.first)
         this.#graph.require(group.last, hub.last)
       }
@@ -68,9 +80,6 @@ class Groups {
     return this.#hubs.get(key)!.get(ancestorText(from, depth))
   }
 }
-
-const sameBlocks = (a: ReadonlyArray<string>, b: ReadonlyArray<string>): boolean =>
-  a === b || (a.length === b.length && a.every((block, index) => block === b[index]))
 
 /** Orders deletes among themselves and against creates, updates and reads. */
 export class Ordering {
@@ -103,7 +112,10 @@ export class Ordering {
   finish(): void {
     if (this.#early.all.length + this.#late.all.length === 0) return
     for (const [entry, span] of this.#written.values()) this.#writes.add(entry, span)
-    for (const [address, span] of this.#deposed) this.#prefer(this.#written.get(address)?.[1], span, RANK.lettingGo)
+    for (const [address, { first: second }] of this.#deposed) {
+      const first = this.#written.get(address)?.[1].last
+      if (first !== undefined) this.#graph.prefer({ first, second, rank: RANK.lettingGo })
+    }
 
     for (const group of [...this.#early.all, ...this.#late.all]) {
       this.#forDependencies(group, (block, module, stored) => {
@@ -130,7 +142,12 @@ export class Ordering {
     for (const block of entry.dependencies) if (!stored.has(block)) order(block, module, false)
   }
 
-  #prefer(first: Span | undefined, second: Span | undefined, rank: number): void {
-    if (first && second) this.#graph.prefer(first.last, second.first, rank)
+  #prefer(first: Group | Hub | undefined, second: Group | Hub | undefined, rank: number): void {
+    if (!first || !second) return
+    const pieces = (): Array<Preference> =>
+      groupsIn(first).flatMap((a) =>
+        groupsIn(second).map((b) => ({ first: a.last, second: b.first, rank: rank + doubt(a, b) })),
+      )
+    this.#graph.prefer({ first: first.last, second: second.first, rank, pieces })
   }
 }

@@ -1,7 +1,7 @@
 import type { LifecycleSettings } from "@planwright/eval"
 import { checked, error, hasErrors } from "@planwright/hcl"
 import type { Diagnostic } from "@planwright/hcl"
-import type { DeferralReason, InstanceAddress } from "@planwright/model"
+import type { DeferralReason, InstanceAddress, Verdict } from "@planwright/model"
 import { placed, providerFault } from "@planwright/plan"
 import type { ChangeReason, ResourceChange } from "@planwright/plan"
 import type { ObjectAddress } from "@planwright/state"
@@ -13,8 +13,6 @@ import { fireTriggers } from "./invocations.ts"
 import type { Known } from "./ledger.ts"
 import type { Planner, Target } from "./planner.ts"
 import { loadObject } from "./refresh.ts"
-
-type Verdict = Effect.Effect<ReadonlyArray<Diagnostic>>
 
 /** Why an object leaves: its module instance went, something in it did, it is deposed, or all is destroyed. */
 export type Occasion = "module" | "resource" | "deposed" | "destroy"
@@ -93,7 +91,7 @@ export const planUnwanted: (
     ? checked({ known, deferred: undefined })
     : yield* planner.limited(loadObject(planner, target, at, stored, read && !(forgets && occasion)))
   known = loaded.value?.known
-  if (loaded.value?.deferred) planner.undecided.add(address.text)
+  if (loaded.value?.deferred) planner.undecided.set(address.text, loaded.value.deferred)
   if (!known || known.object.value.kind === "null" || !occasion) return placed(loaded.diagnostics, site)
 
   const planned = forgets
@@ -115,12 +113,12 @@ export const planUnwanted: (
       private: planned.private,
     },
     upstream: undefined,
-    provider: target.configured.upstream,
-    storedDependencies: stored.dependencies,
+    provider: target.upstream,
+    storedDependencies: planner.moves.renamed(stored.dependencies),
     dependencies: lifecycle.dependencies,
     deletesLast: deposed !== undefined || stored.createBeforeDestroy || lifecycle.createBeforeDestroyFrom !== undefined,
     invocations: [],
-    deferred: planned.deferred ?? (planner.undecided.has(address.text) ? "absent_prereq" : undefined),
+    deferred: planner.undecided.get(address.text) ?? planned.deferred,
   }
   planner.add(entry)
   diagnostics.push(...refuseDestroy(entry.change, lifecycle))
@@ -128,24 +126,17 @@ export const planUnwanted: (
   return placed(diagnostics, site)
 })
 
-const NOTHING: Verdict = Effect.succeed([])
-
-export const forAll = <T>(planner: Planner, items: ReadonlyArray<T>, plan: (item: T) => Verdict): Verdict =>
-  items.length === 0
-    ? NOTHING
-    : Effect.map(Effect.forEach(items, plan, { concurrency: planner.window }), (found) => found.flat())
-
 /** Without an occasion the instances may be wanted after all, once an unknown expansion is known. */
 export const planOrphans = (
   planner: Planner,
   instances: ReadonlyArray<InstanceAddress>,
   occasion: Occasion | undefined,
 ): Verdict =>
-  forAll(planner, instances.filter(planner.oracle.isTargeted), (address) => {
+  planner.forAll(instances.filter(planner.oracle.isTargeted), (address) => {
     if (address.resource.mode === "managed") {
-      if (!occasion && planner.mode === "normal") planner.undecided.add(address.text)
+      if (!occasion && planner.mode === "normal") planner.undecided.set(address.text, "instance_count_unknown")
       return planUnwanted(planner, { address }, planner.mode === "normal" ? occasion : undefined)
     }
     if (occasion) planner.ledger.drop(address)
-    return NOTHING
+    return Effect.succeed([])
   })

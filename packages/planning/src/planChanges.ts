@@ -3,41 +3,27 @@ import type { Driven, PreparedConfig, Walked } from "@planwright/eval"
 import { checked, error, hasErrors, warning } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
 import { compareInstances, rootModule } from "@planwright/model"
-import type { InstanceAddress, ResourceAddress, ResourceSchema } from "@planwright/model"
+import type { InstanceAddress, ResourceAddress, Verdict } from "@planwright/model"
 import type { Invocation, Plan, ResourceChange } from "@planwright/plan"
-import { storedValue } from "@planwright/state"
 import type { StateReader } from "@planwright/state"
-import { compareStrings, Mismatch } from "@planwright/values"
+import { compareStrings } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { assemblePlan } from "./assemble.ts"
 import { spreadDeferral } from "./deferral.ts"
 import { spreadDeletesLast } from "./deleteOrder.ts"
 import { planDestroy } from "./destroy.ts"
-import { plannerGlue, unmatchedReplacements } from "./glue.ts"
+import { buildGlue, unmatchedReplacements } from "./glue.ts"
 import { planGeneratedImport } from "./importing.ts"
 import { planInvocations } from "./invocations.ts"
 import { Moves } from "./moves.ts"
 import { checkOptions } from "./options.ts"
 import type { PlannerGlue, PlanOptions } from "./options.ts"
-import { forAll, planUnwanted } from "./orphans.ts"
+import { planUnwanted } from "./orphans.ts"
 import { Planner } from "./planner.ts"
 
-type Verdict = Effect.Effect<ReadonlyArray<Diagnostic>>
-
-export const valueInState = (
-  state: StateReader,
-  address: InstanceAddress,
-  schema: ResourceSchema,
-): Value | undefined => {
-  const stored = state.object(address)
-  const value = stored && storedValue(stored, schema)
-  return value instanceof Mismatch ? undefined : value
-}
-
 const planDeposed = (planner: Planner): Verdict =>
-  forAll(
-    planner,
+  planner.forAll(
     planner.state.deposedObjects().filter(({ address }) => planner.oracle.isTargeted(address)),
     (at) => {
       const waits =
@@ -80,7 +66,7 @@ const compareChanges = (a: ResourceChange, b: ResourceChange): number =>
 const planTheRest: (planner: Planner, walked: Walked, invoked: Array<Invocation>) => Verdict = Effect.fnUntraced(
   function* (planner, { errored, unconfiguredImports }, invoked) {
     const found = [
-      yield* forAll(planner, unconfiguredImports, (source) => planGeneratedImport(planner, source)),
+      yield* planner.forAll(unconfiguredImports, (source) => planGeneratedImport(planner, source)),
       yield* planDeposed(planner),
       !errored && planner.mode === "destroy" ? yield* planDestroy(planner) : [],
       !errored && planner.options.invoke ? yield* planInvoked(planner, invoked) : [],
@@ -106,12 +92,6 @@ const notices = ({ targets, excludes, changes }: Plan): Array<Diagnostic> => {
     ...(targets.length + excludes.length > 0 ? [warning("Resource targeting is in effect", narrowing)] : []),
     ...(forgotten.length > 0 ? [warning("Some objects will no longer be managed", forgetting)] : []),
   ]
-}
-
-export const buildGlue = (planner: Planner, oracle: Planner["oracle"]): PlannerGlue => {
-  planner.oracle = oracle
-  const own = plannerGlue(planner)
-  return (planner.glue = planner.options.wrapGlue?.(own, oracle) ?? own)
 }
 
 const isEmpty = (state: StateReader): boolean =>
@@ -145,7 +125,7 @@ export const planChanges: (
       allowDeferral: options.allowDeferral,
       refreshing: planner.mode !== "normal",
       window: planner.window,
-      unplanned: (address, schema) => valueInState(planner.state, address, schema),
+      unplanned: (address, schema) => planner.storedValue(address, schema),
       afterwards: (_, walked) => planTheRest(planner, walked, invoked),
     },
   )

@@ -1,13 +1,16 @@
-import type { ConfiguredProvider, LifecycleSettings, PlanningOracle, PreparedConfig } from "@planwright/eval"
-import { checked, error } from "@planwright/hcl"
+import type { LifecycleSettings, PlanningOracle, PreparedConfig, Upstream } from "@planwright/eval"
+import { checked } from "@planwright/hcl"
 import type { Checked } from "@planwright/hcl"
-import type { Emit, InstanceAddress, ProviderAddress, ResourceSchema } from "@planwright/model"
-import { replaces } from "@planwright/plan"
+import type { DeferralReason, Emit, InstanceAddress, ProviderAddress, ResourceSchema, Verdict } from "@planwright/model"
+import { providerType, replaces } from "@planwright/plan"
 import type { PlanMode, ProviderType } from "@planwright/plan"
+import { storedValue } from "@planwright/state"
 import type { StateReader } from "@planwright/state"
+import { Mismatch } from "@planwright/values"
+import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
-import { BlockSet } from "./entry.ts"
+import { BlockSet } from "./blocks.ts"
 import type { Entry } from "./entry.ts"
 import { Ledger } from "./ledger.ts"
 import type { Moves } from "./moves.ts"
@@ -15,11 +18,12 @@ import type { PlannerGlue, PlanOptions } from "./options.ts"
 
 const DEFAULT_PARALLELISM = 10
 
-/** A resource type of a configured provider. */
 export interface Target extends ProviderType {
-  readonly schema: ResourceSchema
-  readonly configured: ConfiguredProvider
+  /** What its provider's configuration is evaluated from. */
+  readonly upstream: Upstream
 }
+
+const NOTHING: Verdict = Effect.succeed([])
 
 /** What one run of the planner knows and has decided. */
 export class Planner {
@@ -42,9 +46,10 @@ export class Planner {
   readonly altered = new Map<string, boolean>()
   /** The managed resources with a change to come, or with an instance that does not exist yet. */
   readonly pending = new BlockSet()
-  /** The instances that the configuration asks for, and those whose fate waits for a later round. */
+  /** The instances that the configuration asks for. */
   readonly desired = new Set<string>()
-  readonly undecided = new Set<string>()
+  /** The instances whose fate waits for a later round, and why. */
+  readonly undecided = new Map<string, DeferralReason>()
   readonly forced: ReadonlySet<string>
   /** The data sources that a destroy removes from state. */
   readonly discardedData: Array<InstanceAddress> = []
@@ -70,6 +75,18 @@ export class Planner {
     return this.#permits.withPermit(calls)
   }
 
+  forAll<T>(items: ReadonlyArray<T>, plan: (item: T) => Verdict): Verdict {
+    if (items.length === 0) return NOTHING
+    return Effect.map(Effect.forEach(items, plan, { concurrency: this.window }), (found) => found.flat())
+  }
+
+  /** What state says of an instance, without asking its provider. */
+  storedValue(address: InstanceAddress, schema: ResourceSchema): Value | undefined {
+    const stored = this.state.object(address)
+    const value = stored && storedValue(stored, schema)
+    return value instanceof Mismatch ? undefined : value
+  }
+
   previousAddress(address: InstanceAddress): InstanceAddress | undefined {
     return this.moves.origins.get(address.text)?.from
   }
@@ -82,21 +99,8 @@ export class Planner {
   ): Effect.Effect<Checked<Target | undefined>> {
     return Effect.mapEager(this.oracle.provider(provider), ({ value: configured, diagnostics }) => {
       if (!configured) return checked(undefined, diagnostics)
-      const { type, mode } = resource
-      const { address } = configured
-      const schema = configured.schema.resource(mode, type)
-      if (!schema)
-        return checked(undefined, [error("Unknown resource type", `${address.source} has no resource type "${type}".`)])
-      return checked({
-        provider: configured.provider,
-        providerAddress: address,
-        type,
-        block: schema.block,
-        providerMeta: lifecycle?.providerMeta.get(address.source),
-        deferralAllowed: this.options.allowDeferral ?? false,
-        schema,
-        configured,
-      })
+      const found = providerType(configured, resource, lifecycle?.providerMeta, this.options.allowDeferral ?? false)
+      return checked(found.value && Object.assign(found.value, { upstream: configured.upstream }), found.diagnostics)
     })
   }
 

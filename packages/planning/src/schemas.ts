@@ -3,6 +3,7 @@ import { staticSchema } from "@planwright/model"
 import type { ProviderSchema, ProviderSource, ResourceMode, ResourceName, ResourceSchema } from "@planwright/model"
 import type { State } from "@planwright/state"
 import * as Effect from "effect/Effect"
+import { append } from "./append.ts"
 
 const narrowed = (schema: ProviderSchema, resources: ReadonlyArray<ResourceName>): ProviderSchema => {
   const ofMode = (mode: ResourceMode): Map<string, ResourceSchema> => {
@@ -26,13 +27,12 @@ export const schemasInUse: (
   states,
 ) {
   const used = new Map<ProviderSource, Array<ResourceName>>([...program.schemas.keys()].map((source) => [source, []]))
-  const use = (source: ProviderSource, resource: ResourceName): void =>
-    void (used.get(source)?.push(resource) ?? used.set(source, [resource]))
   for (const node of program.order) {
-    if (node.kind === "resource" && node.definition) use(node.definition.provider.binding.address.source, node.resource)
+    if (node.kind === "resource" && node.definition)
+      append(used, node.definition.provider.binding.address.source, node.resource)
   }
   for (const state of states)
-    for (const { address, provider } of state.resourceProviders()) use(provider.source, address)
+    for (const { address, provider } of state.resourceProviders()) append(used, provider.source, address)
 
   const schemas = new Map<ProviderSource, ProviderSchema>()
   for (const [source, resources] of used) {

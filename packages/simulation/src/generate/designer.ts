@@ -73,7 +73,7 @@ export class Designer {
     const actions = earlier.filter(({ kind }) => kind === "action")
     return {
       key: this.fresh("k"),
-      createsFirst: random.percent(25) && random.pick([true, "always"]),
+      createsFirst: random.percent(25) && (random.percent(50) || "always"),
       leansOn: this.supports(earlier),
       ignoresValue: random.percent(10),
       replacedBy: random

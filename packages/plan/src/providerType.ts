@@ -1,0 +1,44 @@
+import { checked, error } from "@planwright/hcl"
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import type {
+  BlockSchema,
+  Provider,
+  ProviderAddress,
+  ProviderSchema,
+  ResourceName,
+  ResourceSchema,
+} from "@planwright/model"
+import { formatPath } from "@planwright/values"
+import type { Mismatch, Value } from "@planwright/values"
+
+/** One resource type of one configured provider. */
+export interface ProviderType {
+  readonly provider: Provider
+  readonly providerAddress: ProviderAddress
+  readonly type: string
+  readonly schema: ResourceSchema
+  readonly block: BlockSchema
+  readonly providerMeta: Value | undefined
+  readonly deferralAllowed: boolean
+}
+
+/** `metas` holds the `provider_meta` values of the resource's module, by provider source. */
+export const providerType = (
+  configured: { readonly address: ProviderAddress; readonly provider: Provider; readonly schema: ProviderSchema },
+  { mode, type }: ResourceName,
+  metas: ReadonlyMap<string, Value> | undefined,
+  deferralAllowed: boolean,
+): Checked<ProviderType | undefined> => {
+  const { address: providerAddress, provider } = configured
+  const { source } = providerAddress
+  const schema = configured.schema.resource(mode, type)
+  if (!schema) return checked(undefined, [error("Unknown resource type", `${source} has no resource type "${type}".`)])
+  const providerMeta = metas?.get(source)
+  return checked({ provider, providerAddress, type, schema, block: schema.block, providerMeta, deferralAllowed })
+}
+
+export const providerFault = (summary: string, { providerAddress }: ProviderType, what: string): Diagnostic =>
+  error(summary, `The provider ${providerAddress.source} ${what}\n\nThis is a fault in the provider.`)
+
+export const listMismatches = (mismatches: ReadonlyArray<Mismatch>): string =>
+  mismatches.map(({ path, message }) => `\n  ${formatPath(path) || "the object"}: ${message}`).join("")

@@ -1,0 +1,45 @@
+import { checked, hasErrors } from "@planwright/hcl"
+import type { Answer, Emit, InstanceAddress, PlannedObject } from "@planwright/model"
+import { isWhollyKnown, unmarkDeep } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import { displayId } from "./displayId.ts"
+import { providerFault } from "./providerType.ts"
+import type { ProviderType } from "./providerType.ts"
+import { withSensitivity } from "./sensitivity.ts"
+
+/** Reads a data source whose configuration is wholly known. The value carries its marks. */
+export const readData = (
+  target: ProviderType,
+  address: InstanceAddress,
+  config: Value,
+  emit: Emit | undefined,
+): Answer<DataResult> =>
+  Effect.suspend(() => {
+    const started = performance.now()
+    emit?.({ type: "apply_start", address, action: "read" })
+    return Effect.map(fetchData(target, config), (read) => {
+      const [id, elapsed] = [read.value && displayId(read.value.value), performance.now() - started]
+      emit?.({ type: read.value ? "apply_complete" : "apply_errored", address, action: "read", id, elapsed })
+      return read
+    })
+  })
+
+type DataResult = Pick<PlannedObject, "value" | "deferred">
+
+const fetchData: (target: ProviderType, config: Value) => Answer<DataResult> = Effect.fnUntraced(
+  function* (target, config) {
+    const { type, providerMeta, deferralAllowed } = target
+    const request = { type, config: unmarkDeep(config), providerMeta, deferralAllowed }
+    const { value: answer, diagnostics } = yield* target.provider.readData(request)
+    if (!answer || hasErrors(diagnostics)) return checked(undefined, diagnostics)
+    const fault = answer.deferred
+      ? !deferralAllowed && "deferred the read, which this run does not allow."
+      : answer.value.kind === "null"
+        ? "answered the read with no object."
+        : !isWhollyKnown(answer.value) && "answered the read with unknown values."
+    if (fault)
+      return checked(undefined, [...diagnostics, providerFault("Provider produced invalid object", target, fault)])
+    return checked({ ...answer, value: withSensitivity(target.block, answer.value, config) }, diagnostics)
+  },
+)
