@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
+import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs"
+import { basename, join } from "node:path"
 import { incompatiblePaths, invalidPlanPaths, toPlain, Unknown } from "@planwright/model"
 import { peers, requires, scratchFolder } from "@planwright/tooling"
 import { nullValue, stringValue, valueToJson } from "@planwright/values"
@@ -89,6 +89,19 @@ describe.runIf(requires("The provider mirror", peers.mirror))("real plugins", ()
     writeFileSync(file, readFileSync(file).fill(0, 500, 600))
     expect([await launchesForSchema(), await launchesForSchema()]).toEqual([1, 0])
     expect(await launchesForSchema({ cacheDir: file })).toBe(1)
+  })
+
+  test("copies of a package share a schema, unless a variable may switch it", async () => {
+    const cacheDir = scratchFolder()
+    const copy = join(scratchFolder(), basename(mirrored("random")))
+    copyFileSync(mirrored("random"), copy)
+    const launches = async (executable, options) => {
+      const opened = await open(plugin(executable, { cacheDir, hash: "h1:a", ...options }))
+      await opened.schema()
+      return opened.launches()
+    }
+    expect([await launches(mirrored("random"), {}), await launches(copy, {})]).toEqual([1, 0])
+    expect([await launches(copy, { hash: "h1:b" }), await launches(copy, { env: { NEXT_BETA: "1" } })]).toEqual([1, 1])
   })
 
   test("the schema of a script is not cached", async () => {

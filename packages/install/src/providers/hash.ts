@@ -4,6 +4,8 @@ import { writeAtomically } from "../disk.ts"
 import { InstallFailure } from "../failure.ts"
 
 const CACHE_FORMAT = "planwright package hash 1"
+/** Packages take over each other's slots, so the cache never needs clearing. */
+const CACHE_SLOTS = 4093n
 const CACHED_HASH = /^h1:[A-Za-z\d+/]{43}=$/
 /** A file changed again within one tick of the file system's clock would keep its identity. */
 const CLOCK_TICK_MS = 20
@@ -79,8 +81,7 @@ export const hashPackage = async (
 ): Promise<string> => {
   const files = survey(folder)
   if (cacheDir === undefined) return hashFiles(folder, files.names)
-  const { dev, ino } = statSync(folder, { bigint: true })
-  const path = join(cacheDir, "package-hashes", `${dev}-${ino}`)
+  const path = join(cacheDir, "package-hashes", String(statSync(folder, { bigint: true }).ino % CACHE_SLOTS))
   const heading = `${CACHE_FORMAT}\n${files.identity}\n`
   const known = recall(path, heading)
   if (known !== undefined && (expected.length === 0 || expected.includes(known))) return known

@@ -27,6 +27,8 @@ export interface InstalledProvider {
   readonly executable: string
   /** Undefined for a development override. */
   readonly version: string | undefined
+  /** Of the whole package, if it was checked. */
+  readonly hash?: string | undefined
 }
 
 export const devOverride = ({ installation }: CliConfig, source: ProviderSource): string | undefined =>
@@ -52,12 +54,13 @@ const locate = async (options: InstalledProviderOptions): Promise<InstalledProvi
   const id = { source: lock.source, version: lock.version, platform: currentPlatform() }
   const folder = packageFolder(providersFolder(dataDir), id)
   if (!isFolder(folder)) throw new InstallFailure(`${describePackage(id)} is not installed. Run "planwright init".`)
-  if (lock.hashes.length > 0 && !lock.hashes.includes(await hashPackage(folder, cacheDir, lock.hashes))) {
+  const hash = lock.hashes.length > 0 ? await hashPackage(folder, cacheDir, lock.hashes) : undefined
+  if (hash !== undefined && !lock.hashes.includes(hash)) {
     throw new InstallFailure(
       `The package in ${folder} matches none of the checksums in ${LOCK_FILE}. Run "planwright init" to install it again.`,
     )
   }
-  return { executable: findExecutable(folder, source), version: lock.version.text }
+  return { executable: findExecutable(folder, source), version: lock.version.text, hash }
 }
 
 /** Finds the program that `init` installed, and checks it against the lock file. It never uses the network. */

@@ -12,6 +12,8 @@ export interface PluginOptions {
   readonly version: string | undefined
   /** An absolute path. */
   readonly executable: string
+  /** Of its package. With it, copies in different folders share one cached schema. */
+  readonly hash?: string | undefined
   readonly cwd: string
   readonly env: Environment
   /** Where schemas are kept between runs. Without it they are not. */
@@ -22,7 +24,7 @@ export interface PluginOptions {
 
 /** A provider that is a program, speaking plugin protocol 5 or 6. */
 export const pluginFactory = (options: PluginOptions): ProviderFactory => {
-  const cache = options.cacheDir === undefined ? undefined : schemaCache(options.cacheDir, options.executable)
+  const cache = options.cacheDir === undefined ? undefined : schemaCache(options.cacheDir, options)
   let described: PluginSchema | undefined
   const known = (): PluginSchema | undefined => {
     const raw = described ? undefined : cache?.read()

@@ -3,6 +3,7 @@ import { basename, join } from "node:path"
 import { crc32 } from "node:zlib"
 import { bytes, int, message, string } from "../wire/protobuf.ts"
 import type { RawSchema } from "./decodeSchema.ts"
+import type { PluginOptions } from "./pluginFactory.ts"
 
 export interface SchemaCache {
   read(): RawSchema | undefined
@@ -17,6 +18,9 @@ const MOST_FILES = 64
 
 /** ELF, Mach-O (thin and universal) and PE. Anything else is a script, whose meaning can change while it does not. */
 const NATIVE = /^(7f454c46|c[ef]faedfe|cafebabe|4d5a)/
+
+/** Some providers switch to another schema when a variable says so, such as `ARM_FIVEPOINTZERO_BETA`. */
+const SCHEMA_SWITCH = /^TF_X_|(^|_)(BETA|EXPERIMENT(S|AL)?)(_|$)/
 
 const identify = (executable: string): string | undefined => {
   const file = fs.openSync(executable, "r")
@@ -47,12 +51,15 @@ const removeOldest = (folder: string): void => {
 }
 
 /** The place of one binary's schema, or nothing when it must not be kept. */
-export const schemaCache = (cacheDir: string, executable: string): SchemaCache | undefined => {
+export const schemaCache = (cacheDir: string, { executable, hash, env }: PluginOptions): SchemaCache | undefined => {
   const real = ifPossible(() => fs.realpathSync.native(executable))
-  const binary = real && ifPossible(() => identify(real))
-  if (!real || !binary) return undefined
+  const identity = real && ifPossible(() => identify(real))
+  if (!real || !identity) return undefined
+  const switches = Object.entries(env).filter(([name]) => SCHEMA_SWITCH.test(name))
+  const variant = crc32(JSON.stringify(switches.sort(([a], [b]) => (a < b ? -1 : 1))))
+  const binary = `${hash ?? identity} ${variant}`
   const folder = join(cacheDir, FOLDER)
-  const path = join(folder, `${basename(real)}-${crc32(real).toString(16)}`)
+  const path = join(folder, `${basename(real)}-${crc32(hash ?? real, variant).toString(16)}`)
 
   const read = (): RawSchema | undefined => {
     const file = fs.readFileSync(path)
@@ -64,7 +71,7 @@ export const schemaCache = (cacheDir: string, executable: string): SchemaCache |
   }
 
   const write = (schema: RawSchema): void => {
-    if (identify(real) !== binary) return
+    if (identify(real) !== identity) return
     const file = Stored.encode({ binary, ...schema }, CHECKSUM)
     new DataView(file.buffer, file.byteOffset).setUint32(0, crc32(file.subarray(CHECKSUM)))
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
