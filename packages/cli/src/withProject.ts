@@ -1,6 +1,7 @@
 import { openProject, ProjectError } from "@planwright/engine"
 import type { Project } from "@planwright/engine"
 import type { Context } from "./command.ts"
+import { loadGlue } from "./glue.ts"
 import { projectOptions } from "./projectOptions.ts"
 import { tracer } from "./trace.ts"
 import { Progress } from "./view/progress.ts"
@@ -11,7 +12,7 @@ export const withProject = async (
   context: Context,
   use: (project: Project, progress: Progress) => Promise<number>,
 ): Promise<number> => {
-  const options = projectOptions(context)
+  const options = { ...projectOptions(context), glue: await loadGlue(context) }
   const progress = new Progress(context.view)
   const trace = tracer(options)
   let project: Project | undefined

@@ -108,6 +108,7 @@ export const prepare = (run: Run, { inputs, workspace }: Root, tree: Config, sta
       providers: run.providers.pool,
       emit: run.emit,
       adjust: run.hooks.adjust,
+      watcher: run.hooks.watcher,
     }
     return { config: yield* phase(run, "prepare", prepareConfig(tree, environment)), versions }
   })

@@ -10,11 +10,12 @@ import type { Scope } from "effect/Scope"
 import { Subject } from "rxjs"
 import type { Observable } from "rxjs"
 import type { ProjectOptions } from "./api/options.ts"
+import { checkExtensions } from "./extensions/findings.ts"
 import { locateFolder } from "./folder.ts"
 import type { Folder } from "./folder.ts"
-import { noHooks } from "./hooks.ts"
+import { hooksOf } from "./hooks.ts"
 import type { Hooks } from "./hooks.ts"
-import { Providers } from "./providers.ts"
+import { checkProviders, Providers } from "./providers.ts"
 import type { Report, Step } from "./report.ts"
 
 /** What a project keeps from one operation to the next. */
@@ -43,6 +44,8 @@ const temporaryFolder = (report: Report): Step<string, Scope> =>
 
 export const openEngine = (options: ProjectOptions, report: Report): Step<Engine, Scope> =>
   Effect.gen(function* () {
+    const { glue = [] } = options
+    yield* report.check([...checkExtensions(glue), ...checkProviders(options)])
     const inMemory = options.files !== undefined && options.dir === undefined
     const folder = locateFolder(inMemory ? { ...options, dir: yield* temporaryFolder(report) } : options)
     if (!isFolder(folder.files, folder.rootDir)) {
@@ -55,7 +58,7 @@ export const openEngine = (options: ProjectOptions, report: Report): Step<Engine
       options,
       folder,
       providers: yield* Providers.open(folder, options, emit),
-      hooks: noHooks,
+      hooks: hooksOf(glue),
       events: subject.asObservable(),
       emit,
       memory: inMemory ? memoryStore() : undefined,

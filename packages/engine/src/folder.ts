@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs"
-import { join, resolve } from "node:path"
+import { isAbsolute, join, resolve } from "node:path"
 import { diskFiles, memoryFiles } from "@planwright/hcl"
 import type { FileReader } from "@planwright/hcl"
 import { DEFAULT_WORKSPACE } from "@planwright/state"
@@ -12,7 +12,7 @@ export interface Folder {
   readonly homeDir: string | undefined
   /** `.terraform`, shared with the reference engines. */
   readonly dataDir: string
-  /** For the hashes and schemas of plugins. */
+  /** For the hashes and schemas of plugins. All of a user's folders share it. */
   readonly cacheDir: string
   readonly env: Readonly<Record<string, string | undefined>>
   readonly files: FileReader
@@ -22,13 +22,15 @@ export interface Folder {
 export const locateFolder = ({ dir = ".", files, cwd = ".", env = { ...process.env } }: ProjectOptions): Folder => {
   const rootDir = resolve(cwd, dir)
   const dataDir = resolve(rootDir, env["TF_DATA_DIR"] || ".terraform")
+  const homeDir = env["HOME"] || env["USERPROFILE"] || undefined
+  const caches = [env["XDG_CACHE_HOME"], env["LOCALAPPDATA"], homeDir && join(homeDir, ".cache")]
   const given = files && Object.entries(files).map(([name, contents]) => [resolve(rootDir, name), contents] as const)
   return {
     rootDir,
     cwd: resolve(cwd),
-    homeDir: env["HOME"] || env["USERPROFILE"] || undefined,
+    homeDir,
     dataDir,
-    cacheDir: join(dataDir, "planwright"),
+    cacheDir: join(caches.find((path) => path && isAbsolute(path)) ?? dataDir, "planwright"),
     env,
     files: given ? memoryFiles(new Map(given), diskFiles) : diskFiles,
   }

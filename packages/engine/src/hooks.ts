@@ -1,14 +1,23 @@
 import type { applyPlan } from "@planwright/applying"
-import type { AdjustConfig } from "@planwright/eval"
+import type { AdjustConfig, Environment } from "@planwright/eval"
 import type { PlanOptions } from "@planwright/planning"
+import { adjuster } from "./extensions/adjust.ts"
+import type { Extension } from "./extensions/api.ts"
 
 /** All the ways in which extensions reach into a run. */
 export interface Hooks {
+  readonly extensions: ReadonlyArray<Extension>
   /** A saved plan records them, and is refused unless they are the same. */
   readonly names: ReadonlyArray<string>
   readonly adjust?: AdjustConfig | undefined
+  readonly watcher?: Environment["watcher"]
+  /** These two lie inside the extensions. */
   readonly wrapPlanGlue?: PlanOptions["wrapGlue"]
   readonly wrapApplyGlue?: Parameters<typeof applyPlan>[2]["wrapGlue"]
 }
 
-export const noHooks: Hooks = { names: [] }
+export const hooksOf = (extensions: ReadonlyArray<Extension>): Hooks => ({
+  extensions: [...extensions],
+  names: extensions.map(({ name }) => name),
+  adjust: adjuster(extensions),
+})

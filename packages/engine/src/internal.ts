@@ -1,4 +1,4 @@
-// What the command line needs beyond the public API. It is not published.
+// What our other packages need beyond the public API. It is not published.
 export { declaredBackend, isCurrent, overriddenBackend, sameBackend } from "./backend/declared.ts"
 export { type BackendSettings, readBackendRecord, writeBackendRecord } from "./backend/record.ts"
 export { type Access, openState, openStore, selectBackend } from "./backend/select.ts"
@@ -11,4 +11,7 @@ export { planContents } from "./plan.ts"
 export { Report, type Step } from "./report.ts"
 export { resultContents } from "./result.ts"
 export { restorePlan } from "./savedPlan.ts"
+export { failing } from "./scopedProject.ts"
 export { untilAborted } from "./signal.ts"
+export type { Hooks } from "./hooks.ts"
+export { openAdaptedProject } from "./openProject.ts"

@@ -3,15 +3,14 @@ import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import type { ProjectOptions } from "./api/options.ts"
 import type { Project } from "./api/project.ts"
-import { scopedProject } from "./scopedProject.ts"
+import { type Adapt, adaptedProject } from "./scopedProject.ts"
 
-/** Opens a project. Close it when done, to stop its providers. */
-export const openProject = async (options?: ProjectOptions): Promise<Project> => {
+export const openAdaptedProject = async (options: ProjectOptions, adapt: Adapt): Promise<Project> => {
   const scope = Scope.makeUnsafe()
   let closing: Promise<void> | undefined
   const close = (): Promise<void> => (closing ??= Effect.runPromise(Scope.close(scope, Exit.void)))
   const project = await Effect.runPromise(
-    Effect.onError(Scope.provide(scopedProject(options), scope), () => Effect.promise(close)),
+    Effect.onError(Scope.provide(adaptedProject(options, adapt), scope), () => Effect.promise(close)),
   )
   return {
     events: project.events,
@@ -24,3 +23,7 @@ export const openProject = async (options?: ProjectOptions): Promise<Project> =>
     close,
   }
 }
+
+/** Opens a project. Close it when done, to stop its providers. */
+export const openProject = (options: ProjectOptions = {}): Promise<Project> =>
+  openAdaptedProject(options, (engine) => engine)

@@ -5,8 +5,8 @@ import { readLockFile } from "@planwright/install"
 import type { CliConfig, InstalledProvider, LockFile, Requirement } from "@planwright/install"
 import { BUILTIN_PROVIDER, shortSource } from "@planwright/model"
 import type { Answer, Emit, ProviderSource } from "@planwright/model"
-import { builtinFactory, makePool, pluginFactory, reattachedFactories } from "@planwright/providers"
-import type { ProviderFactory, RemoteStateReader, WarmablePool } from "@planwright/providers"
+import { builtinFactory, definedFactory, makePool, pluginFactory, reattachedFactories } from "@planwright/providers"
+import type { ProviderDefinition, ProviderFactory, RemoteStateReader, WarmablePool } from "@planwright/providers"
 import { readRemoteState } from "@planwright/state"
 import * as Effect from "effect/Effect"
 import type { Scope } from "effect/Scope"
@@ -22,6 +22,20 @@ const remoteStateReader =
       onSuccess: (state) => checked(state?.outputs),
       onFailure: ({ diagnostic }) => checked(undefined, [diagnostic]),
     })
+
+/** Our own tests and tools also give factories, to watch a provider's calls. */
+const factoryOf = (given: ProviderDefinition | ProviderFactory): ProviderFactory =>
+  "start" in given ? given : definedFactory(given)
+
+export const checkProviders = ({ providers = {} }: ProjectOptions): ReadonlyArray<Diagnostic> =>
+  Object.entries(providers).flatMap(([source, given]: [string, unknown]) => {
+    const name = JSON.stringify(source)
+    if (!/^([^/\s]+\/)?[\w-]+\/[\w-]+$/.test(source)) {
+      return [error("Invalid provider", `${name} is not a source address, such as "example.com/acme/queue".`)]
+    }
+    const usable = typeof given === "object" && given !== null && ("start" in given || "ephemeralResource" in given)
+    return usable ? [] : [error("Invalid provider", `What is given for ${name} was not made by defineProvider.`)]
+  })
 
 /** Finds a project's providers, in the process or among those installed, and keeps them running. */
 export class Providers {
@@ -54,7 +68,7 @@ export class Providers {
     const given = [...reattached.value, ...Object.entries(options.providers ?? {})]
     this.#givenSources = given.map(([source]) => source.toLowerCase())
     this.#unmanaged.set(BUILTIN_PROVIDER, builtinFactory({ readRemoteState: remoteStateReader(folder) }))
-    for (const [source, factory] of given) this.#unmanaged.set(shortSource(source.toLowerCase()), factory)
+    for (const [source, factory] of given) this.#unmanaged.set(shortSource(source.toLowerCase()), factoryOf(factory))
   }
 
   get cliConfig(): CliConfig {

@@ -20,7 +20,7 @@ import { plainOutputs, ProjectResult } from "./result.ts"
 import { restorePlan } from "./savedPlan.ts"
 import { untilAborted } from "./signal.ts"
 
-const failing = <A, R>(report: Report, step: Step<A, R>): Effect.Effect<A, ProjectError, R> =>
+export const failing = <A, R>(report: Report, step: Step<A, R>): Effect.Effect<A, ProjectError, R> =>
   Effect.mapError(report.absorb(step), ({ plan }) => new ProjectError(publicDiagnostics(report.drain()), plan))
 
 interface Operation<A, B> {
@@ -87,8 +87,13 @@ const projectOf = (engine: Engine, closed: Deferred.Deferred<void>, turn: Semaph
   }
 }
 
-/** Opens a project that closes with the scope. */
-export const scopedProject = (options: ProjectOptions = {}): Effect.Effect<ScopedProject, ProjectError, Scope> =>
+/** Lets the test kit change the files and hooks of an engine that has just opened. */
+export type Adapt = (engine: Engine) => Engine
+
+export const adaptedProject = (
+  options: ProjectOptions,
+  adapt: Adapt,
+): Effect.Effect<ScopedProject, ProjectError, Scope> =>
   Effect.gen(function* () {
     const report = new Report()
     const engine = yield* failing(report, openEngine(options, report))
@@ -96,5 +101,9 @@ export const scopedProject = (options: ProjectOptions = {}): Effect.Effect<Scope
     const turn = Semaphore.makeUnsafe(1)
     // An apply must have saved its state before the providers go.
     yield* Effect.addFinalizer(() => Effect.andThen(Deferred.succeed(closed, undefined), turn.withPermit(Effect.void)))
-    return projectOf(engine, closed, turn)
+    return projectOf(adapt(engine), closed, turn)
   })
+
+/** Opens a project that closes with the scope. */
+export const scopedProject = (options: ProjectOptions = {}): Effect.Effect<ScopedProject, ProjectError, Scope> =>
+  adaptedProject(options, (engine) => engine)

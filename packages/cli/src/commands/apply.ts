@@ -20,6 +20,7 @@ import { chosenMode, planOptions } from "./planOptions.ts"
 const runFlags = {
   ...shared.inputFlags,
   ...shared.parallelismFlags,
+  ...shared.glueFlags,
   ...shared.variableFlags,
   ...shared.writingFlags,
   ...shared.messageFlags,

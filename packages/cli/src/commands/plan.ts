@@ -22,6 +22,7 @@ const flags = {
   "generate-config-out": text("FILE", "Write a resource block to this new file for each import block that lacks one."),
   ...shared.inputFlags,
   ...shared.parallelismFlags,
+  ...shared.glueFlags,
   ...shared.writingFlags,
   ...shared.messageFlags,
   ...shared.sensitiveFlags,

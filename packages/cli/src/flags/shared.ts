@@ -23,6 +23,10 @@ export const variableFlags = section("Variables", {
   "var-file": repeated("FILE", "Read variables from a file, after the automatic ones."),
 })
 
+export const glueFlags = {
+  glue: repeated("FILE", "Load the extensions that this JavaScript module exports by default."),
+}
+
 export const inputFlags = { input: toggle("Never ask for a missing value.", true) }
 
 export const lockFlags = section("State", {

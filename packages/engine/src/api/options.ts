@@ -1,5 +1,6 @@
-import type { ProviderFactory } from "@planwright/providers"
+import type { ProviderDefinition } from "@planwright/providers"
 import type { StateStore } from "@planwright/state"
+import type { Extension } from "../extensions/api.ts"
 import type { Plan, PlanMode } from "./results.ts"
 
 /** A file of values, or the `name=value` of a `-var` flag. */
@@ -43,8 +44,10 @@ export interface ProjectOptions {
   readonly lock?: boolean | undefined
   /** How long to wait for a state that is locked, in milliseconds. The default is not to wait. */
   readonly lockTimeout?: number | undefined
-  /** Providers that need no installing, by source address: `acme/queue` or `example.com/acme/queue`. */
-  readonly providers?: Readonly<Record<string, ProviderFactory>> | undefined
+  /** Results of `defineProvider`, by source address: `acme/queue` or `example.com/acme/queue`. */
+  readonly providers?: Readonly<Record<string, ProviderDefinition>> | undefined
+  /** Extensions of planning and applying. The first is the outermost. */
+  readonly glue?: ReadonlyArray<Extension> | undefined
   /** False refuses a folder that `init` has not prepared, instead of installing its modules and providers. */
   readonly init?: boolean | undefined
   /** For `TF_` settings, backends, plugins and provisioners. Defaults to the process's. */

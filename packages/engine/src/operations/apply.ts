@@ -1,4 +1,3 @@
-import { applyPlan } from "@planwright/applying"
 import type { PreparedConfig } from "@planwright/eval"
 import { selects } from "@planwright/model"
 import type { Plan } from "@planwright/plan"
@@ -13,6 +12,7 @@ import { openState, selectBackend } from "../backend/select.ts"
 import { begin, prepare } from "../configuration.ts"
 import { phase } from "../engine.ts"
 import type { Run } from "../engine.ts"
+import { applyExtended } from "../extensions/phases.ts"
 import { ProjectPlan } from "../plan.ts"
 import type { PlanContents } from "../plan.ts"
 import type { Step } from "../report.ts"
@@ -62,7 +62,7 @@ class Applier {
       const options = { journal, parallelism, signal, env: run.folder.env, wrapGlue: run.hooks.wrapApplyGlue }
       const counting = run.events.subscribe((event) => tally.record(event))
       // Whatever was done is saved, even after a bug of ours.
-      const exit = yield* Effect.exit(phase(run, "apply", applyPlan(plan, config, options)))
+      const exit = yield* Effect.exit(phase(run, "apply", applyExtended(run, plan, config, options)))
       counting.unsubscribe()
       if (Exit.isSuccess(exit)) run.report.add(exit.value)
       const succeeded = Exit.isSuccess(exit) && !run.report.failed

@@ -2,7 +2,7 @@ import type { Config } from "@planwright/eval"
 import { error } from "@planwright/hcl"
 import { parseSelector } from "@planwright/model"
 import type { Selector } from "@planwright/model"
-import { checkOptions, planChanges } from "@planwright/planning"
+import { checkOptions } from "@planwright/planning"
 import type { PlanOptions as PlannerOptions } from "@planwright/planning"
 import type { StateSession } from "@planwright/state"
 import * as Effect from "effect/Effect"
@@ -13,6 +13,7 @@ import { loadRoot, loadTree, prepare } from "../configuration.ts"
 import type { Root } from "../configuration.ts"
 import { phase } from "../engine.ts"
 import type { Run } from "../engine.ts"
+import { planExtended } from "../extensions/phases.ts"
 import { ProjectPlan } from "../plan.ts"
 import type { PlanContents } from "../plan.ts"
 import { halt } from "../report.ts"
@@ -80,7 +81,7 @@ export const planRound = (run: Run, planning: Planning, options: PlannerOptions)
     const { root, tree, backend } = planning
     const { state } = planning.session
     const { config, versions } = yield* prepare(run, root, tree, state)
-    const planned = Effect.onInterrupt(planChanges(state, config, options), () => run.providers.pool.stop)
+    const planned = Effect.onInterrupt(planExtended(run, state, config, options), () => run.providers.pool.stop)
     const saved = {
       ...copyOf(tree),
       plan: run.report.take(yield* phase(run, "plan", planned)),

@@ -1,0 +1,94 @@
+import type { LifecycleSettings } from "@planwright/eval"
+import type { ApplyGlue } from "@planwright/applying"
+import type { Range } from "@planwright/hcl"
+import type { EngineEvent, InstanceAddress, Plain, ResourceAddress, ResourceSchema } from "@planwright/model"
+import type { PlanMode } from "@planwright/plan"
+import type { PlannerGlue } from "@planwright/planning"
+import type { PathStep, Value } from "@planwright/values"
+import type { Effect } from "effect/Effect"
+
+/** Names, keys and positions that lead into a value: `["tags", "team"]`. */
+export type AttributePath = ReadonlyArray<string | number>
+
+/** A diagnostic as an extension writes it. An error refuses what was asked. */
+export interface Finding {
+  readonly severity: "error" | "warning"
+  readonly summary: string
+  readonly detail?: string | undefined
+  /** The instance that it concerns, by default the one at hand. The diagnostic points at its block. */
+  readonly address?: string | undefined
+  /** Points at the place in that block that sets this attribute. */
+  readonly path?: ReadonlyArray<number | PathStep> | undefined
+  readonly range?: Range | undefined
+}
+
+/** Work that starts when it is awaited, or run as an Effect. */
+export type Pending<A> = Effect<A> & PromiseLike<A>
+
+/** An answer given at once, as a promise, or as an Effect. */
+export type Eventually<A> = A | PromiseLike<A> | Effect<A, unknown>
+
+/** The extensions further down the list, and then the engine. */
+export type Next<Glue> = {
+  readonly [Name in keyof Glue]: Glue[Name] extends (...args: infer Args) => Effect<infer Answer>
+    ? (...args: Args) => Pending<Answer>
+    : never
+}
+
+export interface Watcher {
+  /** Told of each event of the phase. `instance` is the one that was being planned or applied, if any. */
+  readonly observe?: (event: EngineEvent, instance: InstanceAddress | undefined) => void
+  /** Awaited when the phase ends, however it ends. */
+  readonly finish?: (outcome: { readonly failed: boolean }) => Eventually<ReadonlyArray<Finding> | void>
+}
+
+/**
+ * Each method answers with what `next` answered, with findings to add to that, or with nothing. If it neither calls
+ * `next` nor finds an error, `next` is called after it.
+ */
+export type Overrides<Glue> = Watcher & {
+  readonly [Name in keyof Glue]?: Glue[Name] extends (...args: infer Args) => Effect<infer Answer>
+    ? (...args: Args) => Eventually<Answer | ReadonlyArray<Finding> | void>
+    : never
+}
+
+/** What an extension may ask while planning. Its questions are asked from inside a method of the glue. */
+export interface ExtensionPlanOracle {
+  /** Planning only to invoke an action counts as `refresh-only`. */
+  readonly mode: PlanMode
+  /** Whether `next` may be called with `deferred` set: the mode is normal, and deferral is allowed. */
+  readonly canDefer: boolean
+  /** What a reference to the resource sees. It fails if there is no such resource, or if it waits for the asker. */
+  readonly plannedValue: (resource: ResourceAddress | string) => Pending<Value>
+  readonly lifecycle: (resource: ResourceAddress | string) => Pending<LifecycleSettings>
+}
+
+export interface ExtensionApplyOracle {
+  readonly mode: PlanMode
+  /** Leaves `preventDestroy` false: that was settled by the plan. */
+  readonly lifecycle: (resource: ResourceAddress | string) => LifecycleSettings
+}
+
+/** An instance of a managed resource, as its block and the extensions further up the list configure it. */
+export interface ConfiguredInstance {
+  readonly address: InstanceAddress
+  /** Every attribute and kind of nested block. One that is not set is null, or for blocks empty. */
+  readonly config: Readonly<Record<string, Plain>>
+  readonly schema: ResourceSchema
+}
+
+export interface Extension {
+  /** Shown in errors. A saved plan records it, and is applied only with the same names in the same order. */
+  readonly name: string
+  /** Called once for each plan. */
+  readonly plan?: (next: Next<PlannerGlue>, oracle: ExtensionPlanOracle) => Overrides<PlannerGlue>
+  /** Called once for each apply. */
+  readonly apply?: (next: Next<ApplyGlue>, oracle: ExtensionApplyOracle) => Overrides<ApplyGlue>
+  /**
+   * Answers with the attributes to set, with findings, or with nothing. It runs in validation, at plan and again at
+   * apply, and must then give the same result wherever its input is the same.
+   */
+  readonly adjustConfig?: (
+    instance: ConfiguredInstance,
+  ) => Readonly<Record<string, unknown>> | ReadonlyArray<Finding> | void
+}

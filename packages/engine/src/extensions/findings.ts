@@ -1,0 +1,76 @@
+import { error } from "@planwright/hcl"
+import type { Diagnostic } from "@planwright/hcl"
+import type { Extension, Finding } from "./api.ts"
+import { pathOf } from "./values.ts"
+
+/** A rule that an extension has broken. The message says all, so no place in its code is shown. */
+export class Misuse extends Error {}
+
+export const isRecord = (value: unknown): value is Readonly<Record<string, unknown>> =>
+  typeof value === "object" && value !== null && !Array.isArray(value)
+
+export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
+  isRecord(value) && typeof value["then"] === "function"
+
+/** For a promise that is refused: its rejection must not end the process. */
+export const abandon = (promise: PromiseLike<unknown>): void => void promise.then(undefined, () => undefined)
+
+const describe = (thrown: unknown): string => {
+  if (typeof thrown === "string") return thrown
+  if (!isRecord(thrown) || typeof thrown["message"] !== "string") return "It failed with something that is no Error."
+  const { message, stack } = thrown
+  const frame = thrown instanceof Misuse || typeof stack !== "string" ? null : /^ +(at .*)$/m.exec(stack)
+  return [message || String(thrown["name"]), frame?.[1]].filter(Boolean).join("\n  ")
+}
+
+export const fault = ({ name }: Extension, part: string, thrown: unknown): Diagnostic =>
+  error(`Extension ${JSON.stringify(name)} failed`, `In ${part}: ${describe(thrown)}`)
+
+const isFinding = (given: unknown): given is Finding => {
+  if (!isRecord(given)) return false
+  const { severity, summary, detail = "", address = "", path = [], range } = given
+  return (
+    (severity === "error" || severity === "warning") &&
+    [summary, detail, address].every((text) => typeof text === "string") &&
+    Array.isArray(path) &&
+    path.every((step) => typeof step === "string" || Number.isSafeInteger(step) || isRecord(step)) &&
+    (range === undefined || (isRecord(range) && isRecord(range["file"])))
+  )
+}
+
+/** Extensions are often plain JavaScript, so nothing that they answer is taken on trust. */
+export const readFindings = (given: ReadonlyArray<unknown>): ReadonlyArray<Diagnostic> =>
+  given.map((finding) => {
+    if (!isFinding(finding)) {
+      throw new Misuse(
+        'A finding needs a severity of "error" or "warning" and a summary. Its detail and address are text, and its path is a list.',
+      )
+    }
+    const { severity, summary, detail = "", address, path, range } = finding
+    return { severity, summary, detail, address, range, path: path && pathOf(path) }
+  })
+
+/** A misspelt method would otherwise be a check that silently never runs. */
+export const strayMethod = (object: object, known: ReadonlyArray<string>): string | undefined => {
+  const stray = Object.entries(object).find(([name, value]) => typeof value === "function" && !known.includes(name))
+  if (stray) return `There is no method "${stray[0]}" to override. There are: ${known.join(", ")}.`
+  const broken = known.find((name) => !["function", "undefined"].includes(typeof Reflect.get(object, name)))
+  return broken && `Its "${broken}" is not a function.`
+}
+
+const flaw = (extension: unknown): string | undefined => {
+  if (typeof extension === "function") return "It is a function. Call it, and give the extension that it returns."
+  if (!isRecord(extension)) return "It must be an object, such as { name, plan }."
+  if (typeof extension["name"] !== "string" || extension["name"] === "") return "It needs a name."
+  return strayMethod(extension, ["plan", "apply", "adjustConfig"])
+}
+
+export const checkExtensions = (glue: unknown): ReadonlyArray<Diagnostic> => {
+  if (!Array.isArray(glue)) return [error("Invalid extension", "The glue option takes a list of extensions.")]
+  return Array.from(glue).flatMap((extension: unknown, index) => {
+    const problem = flaw(extension)
+    const name = isRecord(extension) && extension["name"]
+    const which = name && typeof name === "string" ? JSON.stringify(name) : `number ${index + 1}`
+    return problem ? [error("Invalid extension", `Extension ${which} cannot be used. ${problem}`)] : []
+  })
+}

@@ -1,0 +1,111 @@
+import { toPlain } from "@planwright/engine"
+import type { AttributePath, ChangeAction, ChangeReason, DesiredInvocation, Extension } from "@planwright/engine"
+import type { Finding, Plain, PlannedChange } from "@planwright/engine"
+
+interface UnderReview {
+  readonly address: string
+  readonly type: string
+  /** The provider's source address. */
+  readonly provider: string
+  /** Refuses the plan. `path` picks the source line. */
+  readonly deny: (message: string, path?: AttributePath) => void
+  readonly warn: (message: string, path?: AttributePath) => void
+}
+
+export interface ChangeUnderReview extends UnderReview {
+  /** `no-op` only for an object that is imported or moved. */
+  readonly action: Exclude<ChangeAction, "read">
+  readonly reason: ChangeReason | undefined
+  /** The object, or the part of it at `path`. Null where there is none; it may be `Unknown` or `Sensitive`. */
+  readonly before: (path?: AttributePath) => Plain
+  readonly after: (path?: AttributePath) => Plain
+}
+
+export interface InvocationUnderReview extends UnderReview {
+  /** Absent under `-invoke`. `event` is spelled as in the configuration: `after_create`. */
+  readonly trigger: { readonly address: string; readonly event: string } | undefined
+  readonly config: (path?: AttributePath) => Plain
+}
+
+export interface Rule {
+  readonly name: string
+  /** Asked about each change to a managed object. */
+  readonly change?: (change: ChangeUnderReview) => unknown
+  /** Asked about each invocation of an action. */
+  readonly invocation?: (invocation: InvocationUnderReview) => unknown
+}
+
+const subject = (
+  rule: Rule,
+  { address, provider }: PlannedChange | DesiredInvocation,
+  found: Array<Finding>,
+): UnderReview => {
+  const reporting =
+    (severity: Finding["severity"], summary: string): UnderReview["deny"] =>
+    (message, path) =>
+      void found.push({ severity, summary, detail: `${address.text}: ${message}`, address: address.text, path })
+  return {
+    address: address.text,
+    type: address.resource.type,
+    provider: provider.source,
+    deny: reporting("error", `Denied by the rule ${JSON.stringify(rule.name)}`),
+    warn: reporting("warning", `Warning from the rule ${JSON.stringify(rule.name)}`),
+  }
+}
+
+const review = async (
+  rule: Rule,
+  changes: ReadonlyArray<PlannedChange>,
+  invocations: ReadonlyArray<DesiredInvocation>,
+  found: Array<Finding>,
+): Promise<void> => {
+  for (const change of rule.change ? changes : []) {
+    const { action, reason } = change
+    if (action === "read" || (action === "no-op" && !change.importing && !change.previousAddress)) continue
+    await rule.change!({
+      ...subject(rule, change, found),
+      action,
+      reason,
+      before: (path) => toPlain(change.before, path),
+      after: (path) => toPlain(change.after, path),
+    })
+  }
+  for (const invocation of rule.invocation ? invocations : []) {
+    const { trigger } = invocation
+    await rule.invocation!({
+      ...subject(rule, invocation, found),
+      trigger: trigger && { address: trigger.resource.text, event: trigger.event },
+      config: (path) => toPlain(invocation.config, path),
+    })
+  }
+}
+
+const isRule = (rule: Rule | undefined): boolean =>
+  typeof rule?.name === "string" && typeof (rule.change ?? rule.invocation) === "function"
+
+/** Holds every plan to these rules. All of them are asked, so that one plan reports every breach. */
+export const policy = (rules: ReadonlyArray<Rule>): Extension => {
+  if (!Array.isArray(rules) || !rules.every(isRule)) {
+    throw new TypeError("policy takes a list of rules, each with a name, and a change or an invocation method.")
+  }
+  return {
+    name: "policy",
+    plan: (next) => {
+      const invocations: Array<DesiredInvocation> = []
+      return {
+        // These are judged last, because an error here would not stop the deletion that fires an action.
+        async planActionInvocation(invocation) {
+          const { value: deferred } = await next.planActionInvocation(invocation)
+          if (!deferred) invocations.push(invocation)
+        },
+        async reviewChanges(changes) {
+          const found: Array<Finding> = []
+          const going = new Set(changes.map(({ address }) => address.text))
+          const fired = invocations.filter(({ trigger }) => !trigger || going.has(trigger.resource.text))
+          for (const rule of rules as ReadonlyArray<Rule>) await review(rule, changes, fired, found)
+          return found
+        },
+      }
+    },
+  }
+}
