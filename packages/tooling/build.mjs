@@ -1,4 +1,5 @@
 // Bundles the command and the library into dist/, or without declarations into the folder given with --out.
+// With --declarations, it writes only those.
 import { execFileSync } from "node:child_process"
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
@@ -8,7 +9,7 @@ import { parseArgs } from "node:util"
 import { build } from "esbuild"
 
 const root = fileURLToPath(new URL("../..", import.meta.url))
-const { values: flags } = parseArgs({ options: { out: { type: "string" } } })
+const { values: flags } = parseArgs({ options: { out: { type: "string" }, declarations: { type: "boolean" } } })
 const out = flags.out === undefined ? join(root, "dist") : resolve(flags.out)
 const readJson = (path) => JSON.parse(readFileSync(join(root, path), "utf8"))
 const manifest = readJson("package.json")
@@ -96,9 +97,14 @@ const declare = () => {
     emitDeclarationOnly: true,
     stripInternal: true,
     noCheck: true,
+    typeRoots: [join(root, "node_modules/@types")],
   }
   // What is found through node_modules would count as a library, and get no declarations.
-  const workspaces = { "@planwright/*": [join(root, "packages/*/src/index.ts")] }
+  const workspaces = {
+    "@planwright/*": [join(root, "packages/*/src/index.ts")],
+    "@planwright/engine/*": [join(root, "packages/engine/src/*.ts")],
+    "@planwright/providers/*": [join(root, "packages/providers/src/*.ts")],
+  }
   const paths = { rootDir: join(root, "packages"), outDir: types, paths: workspaces }
   const files = libraryEntries.map((entry) => join(root, entry.in))
   const base = join(root, "tsconfig.json")
@@ -128,5 +134,5 @@ const declare = () => {
 
 if (flags.out === undefined && existsSync(out)) rmSync(out, { recursive: true })
 mkdirSync(out, { recursive: true })
-await bundle()
-if (flags.out === undefined) declare()
+if (!flags.declarations) await bundle()
+if (flags.declarations || flags.out === undefined) declare()

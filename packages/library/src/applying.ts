@@ -1,0 +1,31 @@
+import * as executor from "@planwright/applying"
+import type { ApplyGlue } from "@planwright/applying"
+import type { Diagnostic } from "@planwright/hcl"
+import type { Plan } from "@planwright/plan"
+import type { Journal, State } from "@planwright/state"
+import type { Effect } from "effect/Effect"
+import { Configuration } from "./configuration.ts"
+
+export type { ApplyGlue, Performed } from "@planwright/applying"
+export type { Step } from "@planwright/plan"
+
+export interface ApplyOptions {
+  /** From `session.begin(plan.refreshedState)`. Afterwards, save its `state`, whether or not there were errors. */
+  readonly journal: Journal & { readonly state: State }
+  readonly parallelism?: number | undefined
+  /** Starts nothing new, asks providers to stop, and records whatever finishes. */
+  readonly signal?: AbortSignal | undefined
+  /** For `local-exec`. The default is an empty environment. */
+  readonly env?: Readonly<Record<string, string | undefined>> | undefined
+  readonly wrapGlue?: ((glue: ApplyGlue) => ApplyGlue) | undefined
+}
+
+/** Does what a plan's graph says. It cannot be interrupted, only asked to stop by its signal. */
+export const applyPlan = (
+  plan: Plan,
+  configuration: Configuration,
+  { env = {}, parallelism = 10, ...options }: ApplyOptions,
+): Effect<ReadonlyArray<Diagnostic>> => {
+  if (!Number.isInteger(parallelism) || parallelism < 1) throw new TypeError("parallelism must be 1 or more.")
+  return executor.applyPlan(plan, Configuration.prepared(configuration), { ...options, env, parallelism })
+}

@@ -1,0 +1,88 @@
+// Every ts block of the manual is a whole program, which must type-check and run against the built package.
+// `file=PATH` on a fence makes the block a file for the page's other examples. `norun` only type-checks it.
+import { spawnSync } from "node:child_process"
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs"
+import { join } from "node:path"
+import { writeFiles } from "@planwright/tooling"
+import { buildSync } from "esbuild"
+import { afterAll, beforeAll, expect, test } from "vitest"
+import { install, ROOT, temporaryFolder, typeErrors, writeDeclarations } from "./installed.ts"
+
+const blocksOf = (page) => {
+  const text = readFileSync(join(ROOT, page), "utf8")
+  return Array.from(text.matchAll(/^( *)```(\S*)(.*)\n([^]*?)^\1```/gm), (match) => ({
+    line: text.slice(0, match.index).split("\n").length,
+    typescript: ["ts", "typescript"].includes(match[2]),
+    file: /\bfile=(\S+)/.exec(match[3])?.[1],
+    runs: !/\bnorun\b/.test(match[3]),
+    code: match[4],
+  }))
+}
+
+/** Each example gets a folder of its own, named after its place in the manual. */
+const examplesOf = (page) => {
+  const blocks = blocksOf(page)
+  const files = Object.fromEntries(blocks.filter(({ file }) => file).map(({ file, code }) => [file, code]))
+  return blocks
+    .filter(({ typescript }) => typescript)
+    .map(({ line, file, runs, code }) => {
+      const kind = !runs ? "types" : /from ["']vitest["']/.test(code) ? "vitest" : "program"
+      const entry = file ?? "example.ts"
+      return { kind, entry, folder: `${page}/${line}`, files: { ...files, [entry]: code } }
+    })
+}
+
+const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)]
+  .filter((page) => page.endsWith(".md") && existsSync(join(ROOT, page)))
+  .map((page) => [page, examplesOf(page)])
+  .filter(([, examples]) => examples.length > 0)
+
+const RUNNER = `
+import { pathToFileURL } from "node:url"
+const [home, left] = [process.cwd(), process.argv.slice(2)]
+process.on("exit", () => { if (left.length > 0) { console.error("In the example at", left[0]); process.exitCode = 1 } })
+for (; left.length > 0; left.shift()) {
+  process.chdir(home + "/" + left[0])
+  await import(pathToFileURL("built.mjs"))
+}`
+
+let user
+let mistyped
+
+beforeAll(() => {
+  user = temporaryFolder()
+  writeDeclarations(install(user))
+  writeFiles(user, { "run.mjs": RUNNER })
+  for (const { folder, files } of pages.flatMap(([, examples]) => examples)) writeFiles(join(user, folder), files)
+  mistyped = typeErrors(user)
+})
+
+afterAll(() => rmSync(user, { recursive: true, force: true }))
+
+const expectSuccess = (args, cwd) => {
+  const env = { PATH: process.env.PATH, NO_COLOR: "1" }
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, env, timeout: 50_000 })
+  expect(status, Buffer.concat([stdout, stderr]).toString()).toBe(0)
+}
+
+test("the manual has examples, and the package's own declarations give them no error", () => {
+  expect(pages.length).toBeGreaterThan(0)
+  expect(mistyped.filter((error) => !pages.some(([page]) => error.startsWith(page)))).toEqual([])
+})
+
+test.for(pages)("%s", ([page, examples]) => {
+  expect(mistyped.filter((error) => error.startsWith(page))).toEqual([])
+  const built = (kind, name) =>
+    examples
+      .filter((example) => example.kind === kind)
+      .map(({ folder, entry }) => {
+        const [entryPoints, outfile] = [[join(user, folder, entry)], join(user, folder, name)]
+        buildSync({ entryPoints, outfile, bundle: true, packages: "external", format: "esm", platform: "node" })
+        return folder
+      })
+  expectSuccess(["run.mjs", ...built("program", "built.mjs")], user)
+  const vitest = join(ROOT, "node_modules/vitest/vitest.mjs")
+  for (const folder of built("vitest", "built.test.mjs")) {
+    expectSuccess([vitest, "run", "built.test.mjs", "--pool=threads"], join(user, folder))
+  }
+})

@@ -1,0 +1,82 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { dirname, join, relative, sep } from "node:path"
+import { expect, test } from "vitest"
+import { ROOT } from "./installed.ts"
+
+/** A package imports only from the rows above its own. */
+const ROWS = [
+  ["values", "tooling"],
+  ["hcl"],
+  ["functions", "model"],
+  ["config", "state"],
+  ["plan"],
+  ["eval"],
+  ["planning", "applying"],
+  ["providers", "install", "render"],
+  ["explain"],
+  ["engine"],
+  ["extensions", "library", "testing", "bench", "simulation"],
+  ["cli"],
+]
+
+const PACKAGES = join(ROOT, "packages")
+const rowOf = (name) => ROWS.findIndex((row) => row.includes(name))
+const names = readdirSync(PACKAGES).filter((name) => existsSync(join(PACKAGES, name, "src")))
+
+const imports = names.flatMap((name) =>
+  readdirSync(join(PACKAGES, name, "src"), { recursive: true })
+    .filter((file) => file.endsWith(".ts"))
+    .flatMap((inside) => {
+      const path = join(PACKAGES, name, "src", inside)
+      const specifiers = readFileSync(path, "utf8").matchAll(
+        /(?:from |import\(|^import )"(@planwright\/[^"]+|\.[^"]+\.ts)"/gm,
+      )
+      return Array.from(specifiers, ([, specifier]) => ({
+        name,
+        file: relative(PACKAGES, path).replaceAll(sep, "/"),
+        specifier,
+        target: specifier.startsWith(".")
+          ? relative(PACKAGES, join(dirname(path), specifier)).split(sep)[0]
+          : specifier.split("/")[1],
+      }))
+    }),
+)
+
+const breaches = (isBreach) => imports.filter(isBreach).map(({ file, specifier }) => `${file} imports ${specifier}`)
+const isRelative = ({ specifier }) => specifier.startsWith(".")
+
+test("every package has a row", () => {
+  expect(names.filter((name) => rowOf(name) === -1)).toEqual([])
+  expect(imports.filter(({ name, target }) => name === "engine" && target === "planning")).not.toEqual([])
+})
+
+test("imports lead only upwards, so planning and applying never meet", () => {
+  expect(rowOf("planning")).toBe(rowOf("applying"))
+  expect(breaches((each) => !isRelative(each) && rowOf(each.target) >= rowOf(each.name))).toEqual([])
+})
+
+test("no relative import leaves its package, and the product never imports the tooling", () => {
+  expect(breaches((each) => isRelative(each) && each.target !== each.name)).toEqual([])
+  expect(breaches(({ name, target }) => target === "tooling" && !["tooling", "simulation"].includes(name))).toEqual([])
+})
+
+test("the shipped extensions use the public API alone", () => {
+  const found = breaches(
+    (each) => each.name === "extensions" && !isRelative(each) && each.specifier !== "@planwright/engine",
+  )
+  expect(found).toEqual([])
+})
+
+test("plan, apply and destroy drive the engine through the public API alone", () => {
+  const drivers = ["commands/plan", "commands/apply", "commands/planOptions", "withProject", "projectOptions", "glue"]
+  const files = drivers.map((name) => `cli/src/${name}.ts`)
+  expect(files.filter((file) => !existsSync(join(PACKAGES, file)))).toEqual([])
+  // The other two only put things into words.
+  const allowed = ["@planwright/engine", "@planwright/render", "@planwright/hcl"]
+  const found = breaches(
+    (each) =>
+      files.includes(each.file) &&
+      (isRelative(each) ? each.specifier.includes("withEngine") : !allowed.includes(each.specifier)),
+  )
+  expect(found).toEqual([])
+})
