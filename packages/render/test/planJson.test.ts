@@ -85,6 +85,12 @@ test("planned values hold only what will exist", () => {
   expect(parsed({ changes }).planned_values.root_module.resources).toMatchObject([{ address: "lab_small.kept" }])
 })
 
+test("planned values are in the order of their addresses as text", () => {
+  const addresses = ["lab_small.a[10]", "lab_small.a[2]"]
+  const changes = addresses.toReversed().map((address) => change(address, "no-op", "{}", "{}"))
+  expect(parsed({ changes }).planned_values.root_module.resources.map(({ address }) => address)).toEqual(addresses)
+})
+
 test("outputs", () => {
   const plan = parsed({
     refreshedState: stateOf({}, { old: "1" }),
@@ -166,6 +172,7 @@ const requirement = (version: string) => `terraform {
 test("the configuration", () => {
   const main = `${requirement("~> 1.0, >= 1.0")}
     variable "zone" { default = "north" }
+    variable "zones" { type = list(string) }
     provider "lab" { label = var.zone }
     provider "lab" { alias = "side" }
     resource "lab_thing" "a" {
@@ -218,7 +225,10 @@ test("the configuration", () => {
     schema_version: 1,
     count_expression: { constant_value: 1 },
   })
-  expect(root_module.variables).toEqual({ zone: { default: "north" } })
+  expect(root_module.variables).toEqual({
+    zone: { default: "north" },
+    zones: { type: ["list", "string"], required: true },
+  })
   expect(root_module.actions).toEqual([
     { address: "action.lab_notify.n", type: "lab_notify", name: "n", provider_config_key: "lab" },
   ])

@@ -179,6 +179,18 @@ These differ from what the last apply recorded, and may affect this plan:
 `)
 })
 
+test.for([
+  [0, ["  # lab_small.a[0] has been deleted"]],
+  [undefined, []],
+] as const)("an instance's drift is shown only if a reference names its key: %s", ([key, wanted]) => {
+  const text = render({
+    drift: [change("lab_small.a[0]", "delete", A, null)],
+    relevantAttributes: [{ resource: at("lab_small.a").resource, key, path: [] }],
+    changes: [change("lab_small.b", "create", null, NEW)],
+  })
+  expect(headings(text)).toEqual([...wanted, "  # lab_small.b will be created"])
+})
+
 test("a refresh-only plan shows all drift", () => {
   const text = render({ drift, mode: "refresh-only" })
   expect(headings(text)).toEqual(["  # lab_small.gone has been deleted", "  # lab_thing.a has changed"])

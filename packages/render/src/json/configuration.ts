@@ -3,6 +3,7 @@ import type { Config } from "@planwright/eval"
 import { formatTraversal } from "@planwright/hcl"
 import type { Traversal } from "@planwright/hcl"
 import { localName } from "@planwright/model"
+import { RawJson, typeToJson } from "@planwright/values"
 import { byName } from "../outputs.ts"
 import { resourceSchema } from "../schemas.ts"
 import type { Schemas } from "../schemas.ts"
@@ -30,8 +31,10 @@ const outputJson = (output: Output): Writable => ({
 })
 
 const variableJson = (variable: Variable): Writable => ({
+  type: variable.type.kind === "dynamic" ? undefined : new RawJson(typeToJson(variable.type)),
   default: knownField(variable.default),
   description: variable.description || undefined,
+  required: variable.default === undefined || undefined,
   sensitive: variable.sensitive || undefined,
   deprecated: variable.deprecated,
 })

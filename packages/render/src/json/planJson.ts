@@ -2,7 +2,7 @@ import type { Config } from "@planwright/eval"
 import { ANY_KEY, formatKey, markBySchema, TERRAFORM_LEVEL } from "@planwright/model"
 import type { InstanceAddress, ProviderAddress, Trigger, TriggerEvent } from "@planwright/model"
 import type { DeferredInvocation, Invocation, OutputChange, Plan, ResourceChange } from "@planwright/plan"
-import { isWhollyKnown, RawJson } from "@planwright/values"
+import { compareStrings, isWhollyKnown, RawJson } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import { inChunks } from "../chunks.ts"
 import { byName, holdsSecret, outputFields } from "../outputs.ts"
@@ -144,13 +144,14 @@ const deferredInvocationJson = (deferred: DeferredInvocation): Writable => ({
 export const planJson = (plan: Plan, config: Config): Iterable<string> => {
   const { schemas } = plan
   const plannedOutputs = plan.outputs.filter(({ action }) => action !== "delete")
+  const plannedObjects = plan.changes.filter(remains).sort((a, b) => compareStrings(a.address.text, b.address.text))
   const document = streamedObject({
     format_version: "1.2",
     terraform_version: TERRAFORM_LEVEL,
     variables: keyed(byName(plan.variables).map(([name, value]) => [name, { value: knownField(value) }])),
     planned_values: streamedObject({
       outputs: keyed(plannedOutputs.map((output) => [output.name, plannedOutputJson(output)])),
-      root_module: moduleTree(plan.changes.filter(remains), (change) => plannedObjectJson(change, schemas)),
+      root_module: moduleTree(plannedObjects, (change) => plannedObjectJson(change, schemas)),
     }),
     resource_drift: streamedList(reportedDrift(plan), (change) => changeJson(change, schemas)),
     resource_changes: streamedList(

@@ -33,9 +33,8 @@ export const shownDrift = (plan: Plan): ReadonlyArray<ResourceChange> => {
   const relevant = groupBy(plan.relevantAttributes, ({ resource, key }) => resource.text + formatKey(key))
   return drift.flatMap((change) => {
     const { address, before } = change
-    const paths = [address.text, address.resource.text]
-      .flatMap((text) => relevant.get(text) ?? [])
-      .map(({ path }) => path)
+    // As in the reference engines, a use of all instances, such as `a.b[*].id`, makes none of them relevant.
+    const paths = (relevant.get(address.text) ?? []).map(({ path }) => path)
     const after = narrowed(before, change.after, paths)
     return pair(unlessNull(before), unlessNull(after)).edit === "no-op" ? [] : [{ ...change, after }]
   })
