@@ -78,29 +78,27 @@ describe.for(BACKENDS.filter(({ start }) => start))("$type", ({ type, start, pla
   })
 
   test.runIf(requires("tofu", peers.program("tofu")))("shares locks and state with tofu", async () => {
-    const files = { ...(await fresh()), "main.tf": things(1) }
-    const ours = await initialized(files)
-    const theirs = site({ ...files, "main.tf": things(2) }, ours.remote)
-    const tofu = (line) => theirs.start(line, { program: [peers.program("tofu")] })
+    // OpenTofu 1.11 crashes on a reattached provider of protocol 6, so this uses the built-in one.
+    const data = (count) => ({ "main.tf": `resource "terraform_data" "it" { count = ${count} }` })
+    const backend = { ...(await fresh()), "providers.tf.json": "{}" }
+    const [ours, theirs] = [await initialized({ ...backend, ...data(1) }), site({ ...backend, ...data(2) })]
+    const tofu = (line) => theirs.start(line, { program: [peers.program("tofu")], env: { TF_REATTACH_PROVIDERS: "" } })
     expect(await (await tofu("init")).ended).toMatchObject({ status: 0 })
 
-    let gate = ours.remote.gate("before")
-    const applying = ours.ok(APPLY)
-    await until(() => gate.held).toHaveLength(1)
+    const first = await ours.start("apply")
+    await first.printed("Enter a value")
     expect(await (await tofu(APPLY)).ended).toMatchObject({ status: 1, output: expect.stringContaining(LOCKED) })
-    gate.release()
-    await applying
+    first.child.stdin.end("yes\n")
+    expect(await first.ended).toMatchObject({ status: 0 })
 
-    gate = ours.remote.gate("before")
-    const { ended } = await tofu(APPLY)
-    await until(() => gate.held).toEqual(["fake_thing.it[1]"])
-    ours.write({ "main.tf": things(2) })
+    const second = await tofu("apply")
+    await second.printed("Enter a value")
+    ours.write(data(2))
     expect(await ours.refused("plan -lock-timeout=50ms")).toContain(LOCKED)
     const waiting = ours.ok("plan -detailed-exitcode -lock-timeout=50s")
-    gate.release()
-    expect(await ended).toMatchObject({ status: 0 })
+    second.child.stdin.end("yes\n")
+    expect(await second.ended).toMatchObject({ status: 0, output: expect.stringContaining("1 added") })
     await waiting
-    expect(await ours.stored()).toEqual(ours.remote.objects)
   })
 
   test("takes a state, its workspaces too, and gives it back", async () => {
@@ -183,11 +181,11 @@ describe.for(BACKENDS.filter(({ start }) => start))("$type", ({ type, start, pla
 })
 
 test.for([
-  ['backend "gcs" { bucket = "b" }', "gcs"],
-  ['backend "remote" { organization = "o" }', "remote"],
-  ['cloud { organization = "o" }', "cloud"],
-  ["encryption {\n state { enforced = true }\n}", "encryption"],
-])("%s is refused by name, and no local file stands in", async ([block, name]) => {
+  ["gcs", 'backend "gcs" { bucket = "b" }'],
+  ["remote", 'backend "remote" { organization = "o" }'],
+  ["cloud", 'cloud { organization = "o" }'],
+  ["encryption", "encryption {\n state { enforced = true }\n}"],
+])("%s is refused by name, and no local file stands in", async ([name, block]) => {
   const folder = site({ "main.tf": `terraform {\n${block}\n}\n${things(1)}` })
   for (const line of ["init", APPLY, "state list", "workspace new x"])
     expect(await folder.refused(line)).toContain(name)

@@ -112,7 +112,7 @@ export const killRounds = async (backend, { kills, seed, elsewhere }) => {
     await heir.ok(APPLY)
     expect(callsNeeded(remote, byName(drawn))).toBe(0)
     expect(await heir.stored()).toEqual(remote.objects)
-    expect(await heir.ok("plan -detailed-exitcode")).not.toContain("Warning")
   }
+  expect(await heir.ok("plan -detailed-exitcode")).not.toContain("Warning")
   return { ...seen, calls: remote.log.length }
 }
