@@ -116,7 +116,8 @@ const callLazy = (
   try {
     return fn.callLazily(thunks, expr)
   } catch (thrown) {
-    if (thrown instanceof CallFailure) return reportFailure(cx, expr, thrown, false)
+    // The call as a whole is at fault, since an argument that was never evaluated, such as a type, has no values to show.
+    if (thrown instanceof CallFailure) return reportFailure(cx, expr, new CallFailure(thrown.message), false)
     throw thrown
   }
 }

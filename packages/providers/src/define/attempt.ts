@@ -110,7 +110,7 @@ export const attempt = <T>(
   session: Session,
   terms: Terms,
   work: (attempt: Attempt) => Promise<T | undefined>,
-  unchanged?: T,
+  unchanged?: (attempt: Attempt) => T,
 ): Answer<T> =>
   Effect.promise(async () => {
     const current = new Attempt(session, terms)
@@ -118,6 +118,6 @@ export const attempt = <T>(
       return checked(await work(current), current.diagnostics)
     } catch (thrown) {
       current.fail(thrown)
-      return checked(unchanged, current.diagnostics)
+      return checked(unchanged?.(current), current.diagnostics)
     }
   })

@@ -14,6 +14,8 @@ export type WithType = <T>(type: string, use: (defined: DefinedType) => Answer<T
 
 type ManagedCalls = Pick<Provider, "upgradeState" | "upgradeIdentity" | "read" | "plan" | "apply" | "import" | "move">
 
+type Applied = RemoteObject & { readonly legacy: boolean | undefined }
+
 /** A fault here must not lose the object. */
 const identityOf = ({ block, identity, handlers }: DefinedType, value: Value, current: Attempt): Value | undefined => {
   if (!identity || value.kind === "null") return undefined
@@ -73,7 +75,7 @@ export const managedCalls = (session: Session, withType: WithType): ManagedCalls
           deferred: current.deferred,
         }
       }
-      return attempt(session, terms, work, { ...prior, deferred: undefined })
+      return attempt(session, terms, work, () => ({ ...prior, deferred: undefined }))
     }),
 
   plan: ({ type, prior, config: given, deferralAllowed }) =>
@@ -114,8 +116,13 @@ export const managedCalls = (session: Session, withType: WithType): ManagedCalls
     withType(type, (defined) => {
       const { block, handlers } = defined
       const legacy = handlers.legacyTypeSystem
-      const unchanged = { value: prior, private: planned.private, identity: planned.identity, legacy }
-      const work = async (current: Attempt): Promise<RemoteObject & { legacy: boolean | undefined }> => {
+      const unchanged = (current: Attempt): Applied => ({
+        value: prior,
+        private: current.private,
+        identity: planned.identity,
+        legacy,
+      })
+      const work = async (current: Attempt): Promise<Applied> => {
         const call = current.call({
           prior: plainObject(block, prior),
           planned: plainObject(block, planned.value),
@@ -124,10 +131,10 @@ export const managedCalls = (session: Session, withType: WithType): ManagedCalls
         if (planned.value.kind === "null") {
           await handlers.delete?.(call)
           // To drop an object from state is the one thing that a later run cannot put right.
-          return hasErrors(current.diagnostics) ? unchanged : { value: planned.value, legacy }
+          return hasErrors(current.diagnostics) ? unchanged(current) : { value: planned.value, legacy }
         }
         const result = await (prior.kind === "null" ? handlers.create!(call) : handlers.update?.(call))
-        if (result === null && prior.kind !== "null") return unchanged
+        if (result === null && prior.kind !== "null") return unchanged(current)
         return { ...outcome(defined, unknownAsNull(planned.value), result, current), legacy }
       }
       return attempt(session, { type: block.type, private: planned.private }, work, unchanged)
