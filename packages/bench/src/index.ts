@@ -1,0 +1,8 @@
+export { chartReport } from "./chart.ts"
+export type { Engine } from "./engines.ts"
+export { BenchError } from "./error.ts"
+export { parseReport } from "./report.ts"
+export type { Breakdown, Figure, Growth, Measurement, Report, Result, Step } from "./report.ts"
+export { type BenchOptions, runBenchmark } from "./runBenchmark.ts"
+export { formatReport } from "./table.ts"
+export { type Workload, workload, type WorkloadName, workloadNames } from "./workloads.ts"

@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto"
+import { cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises"
+import { tmpdir } from "node:os"
+import { basename, dirname, join } from "node:path"
+import { measure } from "./measure.ts"
+import type { Env, Sample } from "./measure.ts"
+import type { Step } from "./report.ts"
+import type { Workload } from "./workloads.ts"
+
+const ARGUMENTS: Readonly<Record<Step, ReadonlyArray<string>>> = {
+  plan: ["plan", "-out=bench.plan"],
+  apply: ["apply", "bench.plan"],
+  replan: ["plan"],
+  destroy: ["destroy", "-auto-approve"],
+}
+
+/** A folder's own state and backend are left behind, so that a benchmark can never destroy what they track. */
+const isCopied = (path: string): boolean => !/^\.git$|^\.terraform$|\.tfstate/.test(basename(path))
+
+const LOCAL_BACKEND = { "zzzz_bench_override.tf": 'terraform {\n  backend "local" {}\n}\n' }
+
+export const inFreshCopy = async <T>({ source }: Workload, use: (folder: string) => Promise<T>): Promise<T> => {
+  const folder = await mkdtemp(join(tmpdir(), "planwright-bench-"))
+  try {
+    if (typeof source === "string") await cp(source, folder, { recursive: true, dereference: true, filter: isCopied })
+    for (const [name, text] of Object.entries(typeof source === "string" ? LOCAL_BACKEND : source)) {
+      await mkdir(dirname(join(folder, name)), { recursive: true })
+      await writeFile(join(folder, name), text)
+    }
+    return await use(folder)
+  } finally {
+    await rm(folder, { recursive: true, force: true })
+  }
+}
+
+/** What a step planned or did, in the lines that all engines print alike. */
+const outcomeOf = (output: string): string => {
+  const headings = output.match(/^ {2}# \S.* (?:will|must) be .*$/gm) ?? []
+  const summary = output.match(/^(?:Plan: .*|No changes\.|\w+ complete! Resources: .*)/gm) ?? []
+  return `${summary.join(" ")} [${headings.length} headings, ${createHash("sha256").update(headings.sort().join("\n")).digest("hex").slice(0, 8)}]`
+}
+
+export type StepSample = Omit<Sample, "output"> & { readonly outcome: string }
+
+export interface Contender {
+  readonly command: (step: Step | "init") => ReadonlyArray<string>
+  /** For every step but `init`. */
+  readonly flags: ReadonlyArray<string>
+}
+
+/** One engine through the steps, in a folder of its own. */
+export const runRound = (
+  workload: Workload,
+  { command, flags }: Contender,
+  steps: ReadonlyArray<Step>,
+  env: Env,
+): Promise<Array<StepSample>> =>
+  inFreshCopy(workload, async (folder) => {
+    await measure([...command("init"), "init", "-input=false"], folder, env)
+    const samples: Array<StepSample> = []
+    for (const step of steps) {
+      const [subcommand, ...rest] = ARGUMENTS[step]
+      const { output, ...sample } = await measure(
+        [...command(step), subcommand!, "-input=false", "-no-color", ...flags, ...rest],
+        folder,
+        env,
+      )
+      samples.push({ ...sample, outcome: outcomeOf(output) })
+    }
+    return samples
+  })

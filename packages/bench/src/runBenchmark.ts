@@ -1,0 +1,126 @@
+import { availableParallelism, cpus } from "node:os"
+import { resolve } from "node:path"
+import { breakDown } from "./breakdown.ts"
+import { installedEngines, ownScript } from "./engines.ts"
+import type { Engine } from "./engines.ts"
+import { BenchError } from "./error.ts"
+import type { Env } from "./measure.ts"
+import { figure, growthOf, label, STEPS } from "./report.ts"
+import type { Measurement, Report, Result, Step } from "./report.ts"
+import { runRound } from "./round.ts"
+import type { Contender, StepSample } from "./round.ts"
+import type { Workload } from "./workloads.ts"
+
+export interface BenchOptions {
+  readonly workloads: ReadonlyArray<Workload>
+  /**
+   * Those before the last one named run too. The default is all four, but only `plan` for a folder, because applying
+   * one makes real objects.
+   */
+  readonly steps?: ReadonlyArray<Step> | undefined
+  /** The default is 5. */
+  readonly runs?: number | undefined
+  /** The engines to compare with. The default is whichever of `tofu` and `terraform` are on `PATH`. */
+  readonly against?: ReadonlyArray<Engine> | undefined
+  /** Files for Planwright's `-glue` flag. */
+  readonly glue?: ReadonlyArray<string> | undefined
+  /** False leaves out the further run that gives phases, provider calls and the providers' floor. */
+  readonly breakdown?: boolean | undefined
+  /** A folder for the CPU profiles of one further run, one for each step. */
+  readonly profile?: string | undefined
+  /** The script of another build of Planwright, to measure in place of this one. */
+  readonly script?: string | undefined
+  readonly env?: Env | undefined
+  /** Told of each result as soon as it is known. */
+  readonly onResult?: ((result: Result) => void) | undefined
+}
+
+const measurement = (engine: string, samples: ReadonlyArray<StepSample>): Measurement => {
+  const memory = samples.flatMap(({ megabytes }) => megabytes ?? [])
+  return {
+    engine,
+    seconds: figure(samples.map(({ seconds }) => seconds)),
+    cpuSeconds: figure(samples.map(({ cpuSeconds }) => cpuSeconds)),
+    megabytes: memory.length > 0 ? figure(memory) : undefined,
+  }
+}
+
+const benchWorkload = async (
+  workload: Workload,
+  options: BenchOptions,
+  runs: number,
+  env: Env,
+): Promise<Array<Result>> => {
+  const wanted = options.steps ?? (typeof workload.source === "string" ? ["plan"] : STEPS)
+  const steps = STEPS.slice(0, STEPS.findLastIndex((step) => wanted.includes(step)) + 1)
+  const { glue = [], script = ownScript(), profile } = options
+  const flags = glue.map((file) => `-glue=${resolve(file)}`)
+  const contenders: Array<Contender & { readonly name: string }> = [
+    { name: "planwright", command: () => [process.execPath, script], flags },
+    ...(options.against ?? installedEngines(env)).map(({ name, command }) => ({
+      name,
+      command: () => command,
+      flags: [],
+    })),
+  ]
+
+  // The engines take turns, so that a busy moment on the machine does not fall on one alone.
+  const rounds = contenders.map((): Array<Array<StepSample>> => [])
+  for (let run = 0; run < runs; run++) {
+    for (const [index, contender] of contenders.entries())
+      rounds[index]!.push(await runRound(workload, contender, steps, env))
+  }
+  const breakdowns = options.breakdown === false ? [] : await breakDown(workload, steps, glue, env)
+  if (profile !== undefined) {
+    const profiling = (step: string): Array<string> => [
+      "--cpu-prof",
+      `--cpu-prof-dir=${resolve(profile)}`,
+      `--cpu-prof-name=${label(named(workload)).replace(/\W+/g, "-")}-${step}.cpuprofile`,
+    ]
+    await runRound(
+      workload,
+      { command: (step) => [process.execPath, ...(step === "init" ? [] : profiling(step)), script], flags },
+      steps,
+      env,
+    )
+  }
+
+  return steps.flatMap((step, at): Array<Result> => {
+    const samples = rounds.map((own) => own.map((round) => round[at]!))
+    if (new Set(samples.flat().map(({ outcome }) => outcome)).size > 1) {
+      const lines = new Set(
+        samples.flatMap((own, index) => own.map(({ outcome }) => `\n  ${contenders[index]!.name}: ${outcome}`)),
+      )
+      throw new BenchError(
+        `The engines did different things in ${step} of ${label(named(workload))}:${[...lines].join("")}`,
+      )
+    }
+    const measurements = samples.map((own, index) => measurement(contenders[index]!.name, own))
+    const [ours, ...others] = measurements.map(({ seconds }) => seconds.median)
+    const speedup = others.length > 0 ? Math.min(...others) / ours! : undefined
+    return wanted.includes(step) ? [{ ...named(workload), step, measurements, speedup, breakdown: breakdowns[at] }] : []
+  })
+}
+
+const named = ({ name, size }: Workload): Pick<Result, "workload" | "size"> => ({ workload: name, size })
+
+/** Times whole processes, and checks that every engine planned and did the same. */
+export const runBenchmark = async (options: BenchOptions): Promise<Report> => {
+  const { runs = 5, steps } = options
+  // These would lead a copy back to the original's backend, or change what is measured.
+  const isKept = ([name]: readonly [string, unknown]): boolean => !/^TF_(DATA_DIR|WORKSPACE|CLI_ARGS.*)$/.test(name)
+  const env = Object.fromEntries(Object.entries(options.env ?? process.env).filter(isKept))
+  if (!Number.isInteger(runs) || runs < 1)
+    throw new BenchError("The number of runs must be a whole number, one or more.")
+  if (steps && (steps.length === 0 || steps.some((step) => !STEPS.includes(step))))
+    throw new BenchError(`The steps are ${STEPS.join(", ")}.`)
+  const results: Array<Result> = []
+  for (const workload of options.workloads) {
+    for (const result of await benchWorkload(workload, options, runs, env)) {
+      results.push(result)
+      options.onResult?.(result)
+    }
+  }
+  const machine = { processor: cpus()[0]?.model ?? "unknown", cores: availableParallelism(), node: process.version }
+  return { version: 1, machine, runs, results, growth: growthOf(results) }
+}
