@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream"
+import type { ProjectOptions } from "@planwright/engine"
 
 export interface Sink {
   write(text: string): void
@@ -20,4 +21,6 @@ export interface Io {
   readonly stderr: Sink
   /** Aborted by the first SIGINT or SIGTERM. */
   readonly signal: AbortSignal
+  /** Providers that need no installing, for running the command inside another program. */
+  readonly providers?: ProjectOptions["providers"]
 }

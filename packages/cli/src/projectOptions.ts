@@ -33,6 +33,7 @@ export const projectOptions = (context: Context): ProjectOptions => {
     dir,
     cwd: io.cwd,
     env: io.env,
+    providers: io.providers,
     init: false,
     lock: flags.lock,
     lockTimeout: flags["lock-timeout"],

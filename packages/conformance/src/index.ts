@@ -1,0 +1,2 @@
+export { installLab } from "./engines.ts"
+export { recordExpressions, recordScenario } from "./record.ts"
