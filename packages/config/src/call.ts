@@ -18,7 +18,7 @@ const CALL: BodySchema = {
 
 const LIFECYCLE: BodySchema = { attributes: ["enabled"] }
 
-const decodePassedProviders = (attribute: Attribute, report: Report): ModuleCall["providers"] => {
+export const decodePassedProviders = (attribute: Attribute, report: Report): ModuleCall["providers"] => {
   const items = asMap(attribute.expression)
   if (!items)
     report.push(invalidArgument(attribute, "It must be a map written out in braces, such as { aws = aws.west }."))

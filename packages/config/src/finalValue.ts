@@ -24,6 +24,10 @@ export interface InputValue {
   readonly origin?: string | undefined
 }
 
+/** The marks that a variable or an output puts on its value. */
+export const secrecyOf = ({ sensitive, ephemeral }: Pick<Variable, "sensitive" | "ephemeral">): number =>
+  (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0)
+
 export const constrain = (value: Value, { type, defaults }: TypeConstraint): Value | Mismatch =>
   convert(defaults && value.kind !== "null" ? applyDefaults(value, defaults) : value, type)
 
@@ -35,7 +39,7 @@ export const explainMismatch = ({ message, path }: Mismatch, type: Type, secret:
 
 /** What a variable holds, given what was passed for it. After a mistake that is an unknown. */
 export const finalValue = (variable: Variable, given: InputValue | undefined): Checked<Value> => {
-  const marks = (variable.sensitive ? SENSITIVE : 0) | (variable.ephemeral ? EPHEMERAL : 0)
+  const marks = secrecyOf(variable)
   const failure = (summary: string, detail: string): Checked<Value> => {
     const origin = given?.origin && !given.range ? ` It comes from ${given.origin}.` : ""
     const problem = error(`${summary} "${variable.name}"`, detail + origin, given?.range ?? variable.range)

@@ -74,13 +74,20 @@ const masked = (file: SourceFile, secrets: ReadonlyArray<Attribute>): SourceFile
   return { name: file.name, text: text + file.text.slice(text.length) }
 }
 
+/** The line that sets a secret, in a stand-in for its file that shows not even the value's length. */
+const hiddenValue = (name: string, { file, start }: Range): Range => {
+  const before = `${"\n".repeat(position(file, start).line - 1)}${name} = `
+  const text = `${before}(not shown)`
+  return { file: { name: file.name, text }, start: before.length, end: text.length }
+}
+
 const fileInput = (variable: Variable, { expression }: Attribute, shown: SourceFile): Checked<InputValue> => {
   const { value, diagnostics } = evaluateConstant(expression)
   if (isSecret(variable)) {
     const origin = place(expression.range)
     return hasErrors(diagnostics)
       ? checked({ value: dynamicValue }, [concealed(variable, origin)])
-      : checked({ value, origin })
+      : checked({ value, origin, range: hiddenValue(variable.name, expression.range) })
   }
   return checked(
     { value, range: { ...expression.range, file: shown } },
@@ -171,6 +178,12 @@ class Inputs {
   }
 }
 
+/** Of the names in a folder, those that are read without being asked for, in order. */
+export const automaticFiles = (names: ReadonlyArray<string>): Array<string> => [
+  ...DEFAULT_FILES.filter((name) => names.includes(name)),
+  ...names.filter((name) => AUTOMATIC_FILE.test(name)),
+]
+
 /** The values given for the root module's variables, not yet converted. Later sources win. */
 export const collectInputs = (options: InputOptions): Checked<Map<string, InputValue>> => {
   const { module, files, rootDir, env, sources } = options
@@ -180,12 +193,7 @@ export const collectInputs = (options: InputOptions): Checked<Map<string, InputV
     const text = env[key]
     if (text !== undefined) inputs.addText(variable, text, `the environment variable ${key}`)
   }
-  const names = listFolder(files, rootDir, ".", inputs.report)
-  const automatic = [
-    ...DEFAULT_FILES.filter((name) => names.includes(name)),
-    ...names.filter((name) => AUTOMATIC_FILE.test(name)),
-  ]
-  for (const name of automatic) {
+  for (const name of automaticFiles(listFolder(files, rootDir, ".", inputs.report))) {
     if (!isFolder(files, resolve(rootDir, name))) inputs.addFile(name)
   }
   for (const source of sources) {

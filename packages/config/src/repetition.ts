@@ -17,7 +17,8 @@ export const decodeRepetition = (
   for (const other of [forEach, enabled]) {
     if (!other || other === chosen || other.range.file !== chosen.range.file) continue
     const detail = "Each of them decides how many instances there are. Keep one."
-    report.push(error(`Cannot combine "${chosen.name}" and "${other.name}"`, detail, other.nameRange))
+    const { nameRange } = other === enabled ? chosen : other
+    report.push(error(`Cannot combine "${chosen.name}" and "${other.name}"`, detail, nameRange))
   }
   return { kind: count ? "count" : forEach ? "for_each" : "enabled", expression: chosen.expression }
 }

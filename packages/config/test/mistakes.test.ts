@@ -31,7 +31,7 @@ test.for([
     '2 Cannot use "count" here',
   ],
   [inResource("count = 1;for_each = {}"), '3 Cannot combine "count" and "for_each"'],
-  [inResource("count = 1;lifecycle { enabled = true }"), '3 Cannot combine "count" and "enabled"'],
+  [inResource("count = 1;lifecycle { enabled = true }"), '2 Cannot combine "count" and "enabled"'],
   [inResource("lifecycle {};lifecycle {}"), '3 Duplicate "lifecycle" block'],
   [inResource("locals {}"), "2 Reserved block type"],
   [inResource("provider = a.b.c"), "2 Invalid provider reference"],

@@ -9,6 +9,8 @@ import type { ConfiguredProvider, LifecycleSettings } from "./desired.ts"
 import { finishedOutputs } from "./drivePlanning.ts"
 import type { PreparedConfig } from "./environment.ts"
 import type { Node, ResourceNode } from "./program/node.ts"
+import { select } from "./selection.ts"
+import type { Targeting } from "./selection.ts"
 import { callerPlace, readyBlock, sentConfig, triggerCondition } from "./walk/actions.ts"
 import { checkable } from "./walk/checkBook.ts"
 import type { Place } from "./walk/evaluator.ts"
@@ -69,6 +71,10 @@ export interface ApplyContext {
   readonly outputs: ReadonlySet<string>
   /** Whether to go over the conditions and ephemeral resources that no operation needed, at the end. */
   readonly thorough: () => boolean
+  /** The plan's. An ephemeral resource that it left out is not opened. */
+  readonly targeting: Targeting
+  /** The plan only refreshes, so the conditions of outputs only warn. */
+  readonly lenient?: boolean | undefined
 }
 
 export interface Applied<A> {
@@ -80,9 +86,10 @@ export interface Applied<A> {
   readonly diagnostics: ReadonlyArray<Diagnostic>
 }
 
-const applyPhase = ({ timestamp, checks, applied, readErrors }: ApplyContext): Phase => ({
+const applyPhase = ({ timestamp, checks, applied, readErrors, lenient }: ApplyContext): Phase => ({
   name: "apply",
   timestamp,
+  lenient,
   earlierChecks: checks,
   unknownExpansion: "nothing",
   resourceInputs: (node) => (node.resource.mode === "ephemeral" ? node.inputs : node.expansion ? [node.expansion] : []),
@@ -157,7 +164,6 @@ const actionConfig: (
 })
 
 const makeOracle = (walk: Walk): ApplyOracle => {
-  const settings = new Map<ResourceNode, LifecycleSettings>()
   const removal = (resource: ResourceAddress): ReturnType<typeof removalOf> => removalOf(walk.config.program, resource)
   return {
     provider: (address) => walk.providers.at(address),
@@ -167,9 +173,7 @@ const makeOracle = (walk: Walk): ApplyOracle => {
       ),
     lifecycle: (resource) => {
       const node = walk.nodeAt(resource)
-      if (!node) return undeclaredSettings(walk, resource)
-      if (!settings.has(node)) settings.set(node, blockSettings(walk, node))
-      return settings.get(node)!
+      return node ? blockSettings(walk, node) : undeclaredSettings(walk, resource)
     },
     site: (address) => {
       const node = walk.nodeAt(address.resource)
@@ -191,8 +195,10 @@ export const driveApplying = <A>(
 ): Effect.Effect<Applied<A>> => {
   const planned = new Set(context.checks.flatMap(({ block, objects }) => (objects ? [block] : [])))
   const wasChecked = (node: Node): boolean => planned.has(within(node.module.config.path, checkable(node)?.local ?? ""))
+  const { forces } = select(config, context.targeting)
   const isLeftOver = (node: Node): boolean =>
-    node.kind === "call" || (node.kind === "resource" ? node.resource.mode === "ephemeral" : wasChecked(node))
+    node.kind === "call" ||
+    (node.kind === "resource" ? node.resource.mode === "ephemeral" && forces(node) : wasChecked(node))
 
   const walked = Walk.run(config, applyPhase(context), (walk) =>
     Effect.tap(execute(makeOracle(walk)), () => {

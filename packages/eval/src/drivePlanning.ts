@@ -9,7 +9,7 @@ import type { PreparedConfig } from "./environment.ts"
 import type { PlanGlue, PlanningOracle } from "./planGlue.ts"
 import { PlanningPhase } from "./planningPhase.ts"
 import type { DriveOptions } from "./planningPhase.ts"
-import { isAction } from "./program/node.ts"
+import { isAction, isUnusedProvider } from "./program/node.ts"
 import type { ImportNode, Node } from "./program/node.ts"
 import { select } from "./selection.ts"
 import { unclaimedImports } from "./unconfigured.ts"
@@ -53,7 +53,7 @@ export const drivePlanning = <Glue extends PlanGlue>(
     const selection = select(config, options)
     const phase = new PlanningPhase(options, selection)
     const broken = hasErrors(config.diagnostics)
-    const forced = (node: Node): boolean => selection.forces(node) && !isAction(node)
+    const forced = (node: Node): boolean => selection.forces(node) && !isAction(node) && !isUnusedProvider(node)
 
     const [glue, walk] = yield* Walk.run(config, phase, (running) =>
       Effect.gen(function* () {
@@ -85,7 +85,7 @@ export const drivePlanning = <Glue extends PlanGlue>(
       }),
     )
 
-    const rest = yield* validateRest(config, walk.visited)
+    const rest = yield* validateRest(config, walk.visited, walk.providers.validated)
     const diagnostics = once([...config.diagnostics, ...walk.diagnostics, ...rest])
     const errored = hasErrors(diagnostics)
     const outputs = new Map(finishedOutputs(walk))

@@ -1,5 +1,5 @@
 import type { InputValue } from "@planwright/config"
-import type { Checked, Diagnostic, FileReader, Range } from "@planwright/hcl"
+import type { Checked, Diagnostic, FileReader, Range, Scope } from "@planwright/hcl"
 import type { Emit, InstanceAddress, ProviderPool, ResourceSchema } from "@planwright/model"
 import type { Path, Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
@@ -18,6 +18,14 @@ export type AdjustConfig = (instance: {
   readonly locate: (path: Path) => Range | undefined
 }) => Checked<Value>
 
+/** Sees values while they still have their marks, which providers never do. */
+interface Watcher {
+  /** Given the scope of every evaluation. Answers with the one to use. */
+  readonly scope: (scope: Scope) => Scope
+  /** Given each evaluated body. That of a provider block has no address. */
+  readonly config: (config: Value, address?: InstanceAddress) => void
+}
+
 /** All that evaluation knows of the world outside the configuration. */
 export interface Environment extends Surroundings {
   readonly homeDir: string | undefined
@@ -26,6 +34,7 @@ export interface Environment extends Surroundings {
   readonly inputs: ReadonlyMap<string, InputValue>
   readonly emit?: Emit | undefined
   readonly adjust?: AdjustConfig | undefined
+  readonly watcher?: Watcher | undefined
 }
 
 /** A configuration that is ready to be walked, any number of times. */

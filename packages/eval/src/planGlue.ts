@@ -55,9 +55,7 @@ export interface PlanningOracle {
     object: { readonly before: Value; readonly after: Value },
   ) => Effect.Effect<Checked<ReadonlyArray<DesiredInvocation>>>
   /** Every entry of every trigger of an instance's block, without evaluating any. */
-  readonly listedActions: (
-    address: InstanceAddress,
-  ) => ReadonlyArray<{
+  readonly listedActions: (address: InstanceAddress) => ReadonlyArray<{
     readonly address: InstanceAddress
     readonly provider: ProviderAddress
     readonly trigger: Omit<Trigger, "event">

@@ -1,9 +1,8 @@
 import type { Diagnostic } from "@planwright/hcl"
-import { localName } from "@planwright/model"
 import { placed } from "@planwright/plan"
 import * as Effect from "effect/Effect"
 import type { PreparedConfig } from "./environment.ts"
-import { callersIn } from "./program/linkTriggers.ts"
+import { isUnusedProvider } from "./program/node.ts"
 import type { ModuleNodes, Node, ResourceNode } from "./program/node.ts"
 import { callerPlace, triggerCondition } from "./walk/actions.ts"
 import type { Cell } from "./walk/frame.ts"
@@ -20,9 +19,7 @@ const hasUnplannedParts = (node: Node): boolean =>
 
 const validateAction: (block: BlockInstance) => Effect.Effect<void> = Effect.fnUntraced(function* (action) {
   const { walk, node } = action
-  const callers = [...(callersIn(node.module).get(localName(node.resource)) ?? [])].filter(
-    ({ definition }) => definition,
-  )
+  const callers = [...node.callers].filter(({ definition }) => definition)
   for (const caller of callers.length > 0 ? callers.map(unknownObject) : [undefined]) {
     walk.report((yield* action.evaluateAndValidate(callerPlace(action, caller))).diagnostics)
   }
@@ -51,11 +48,13 @@ const validateBlock: (cell: Cell<ResourceNode>, block: BlockInstance, planned: b
 export const validateRest = (
   config: PreparedConfig,
   evaluated: ReadonlySet<Node>,
+  validatedProviders: ReadonlySet<Node> = new Set(),
 ): Effect.Effect<ReadonlyArray<Diagnostic>> => {
+  const isPlanned = (node: Node): boolean => evaluated.has(node) && !node.doubtful
   const wanted = new Set<Node>()
   for (const node of config.program.order) {
     const isConnector = node.kind === "view" || node.kind === "completion" || node.kind === "removed"
-    if (isConnector || (evaluated.has(node) && !hasUnplannedParts(node))) continue
+    if (isConnector || isUnusedProvider(node) || (isPlanned(node) && !hasUnplannedParts(node))) continue
     wanted.add(node)
     for (let at: ModuleNodes | undefined = node.module; at?.call && !wanted.has(at.call); at = at.parent)
       wanted.add(at.call)
@@ -65,12 +64,14 @@ export const validateRest = (
   const phase: Phase = {
     name: "validate",
     unknownExpansion: "placeholder",
+    // The AWS provider can take seconds over this, so it is not asked twice.
+    validatesProvider: (node) => !validatedProviders.has(node),
     resourceInputs: (node) => (wanted.has(node) ? node.inputs : node.expansion ? [node.expansion] : []),
     resource: (walk, cell, { instances }) => {
       const { node } = cell
       const values = [unknownObject(node)]
       if (!wanted.has(node)) return Effect.succeed(values)
-      return Effect.as(validateBlock(cell, new BlockInstance(walk, cell, instances[0]!), evaluated.has(node)), values)
+      return Effect.as(validateBlock(cell, new BlockInstance(walk, cell, instances[0]!), isPlanned(node)), values)
     },
   }
   const walked = Walk.run(config, phase, (walk) => walk.scheduler.exhaust(() => walk.force((node) => wanted.has(node))))

@@ -3,11 +3,12 @@ import type { Diagnostic, Range } from "@planwright/hcl"
 import { within } from "@planwright/model"
 import { components } from "@planwright/plan"
 import type { Linker } from "./linker.ts"
+import { narrow } from "./moduleUses.ts"
 import { prerequisitesOf } from "./node.ts"
 import type { ModuleNodes, Node } from "./node.ts"
 
 /** The name and place by which users know a node. Those that only connect others have none. */
-export const describeNode = (node: Node): { readonly name: string; readonly range: Range } | undefined => {
+const describeNode = (node: Node): { readonly name: string; readonly range: Range } | undefined => {
   const at = (name: string, range: Range): ReturnType<typeof describeNode> => ({
     name: within(node.module.config.path, name),
     range,
@@ -15,6 +16,8 @@ export const describeNode = (node: Node): { readonly name: string; readonly rang
   switch (node.kind) {
     case "variable":
       return at(`var.${node.variable.name}`, node.input?.range ?? node.variable.range)
+    case "validation":
+      return at(`var.${node.of.variable.name} (validation)`, node.of.variable.validations[0]!.range)
     case "local":
       return at(`local.${node.local.name}`, node.local.range)
     case "output":
@@ -54,11 +57,12 @@ const loosen = (linker: Linker, members: ReadonlySet<Node>): boolean => {
   const uses = linker.wholeModuleUses.splice(0)
   for (const use of uses) {
     const caught = members.has(use.user) && (members.has(use.view) || members.has(use.view.call.child.completion!))
-    if (caught) linker.narrow(use)
+    if (caught) narrow(use)
     else linker.wholeModuleUses.push(use)
     loosened ||= caught
   }
-  if (loosened) return true
+  // No object may be planned from a value that its rules could still refuse.
+  if (loosened || [...members].some(({ kind }) => kind === "resource")) return loosened
 
   // A rule may use a local that uses the variable. That local then takes the value before it is validated.
   for (const node of members) {

@@ -1,7 +1,9 @@
 import { providerAddress, within } from "@planwright/model"
+import { dynamicType, hasDynamic, listType, mapType, objectType, withoutOptional } from "@planwright/values"
+import type { Type } from "@planwright/values"
 import type { Config } from "../tree/config.ts"
 import { findProvider } from "../tree/index.ts"
-import { ModuleNodes } from "./node.ts"
+import { isKeyed, ModuleNodes } from "./node.ts"
 import type {
   CallNode,
   CheckNode,
@@ -32,7 +34,10 @@ const declareContents = (nodes: ModuleNodes, root: Config): void => {
     const binding = findProvider(root, providerAddress(config.path, config.providerSource(block.name), block.alias))
     // An empty block in a called module only stands for the configuration that is passed in.
     if (binding?.block === block)
-      nodes.providers.set(name, nodes.add<ProviderNode>({ kind: "provider", binding, body: undefined }))
+      nodes.providers.set(
+        name,
+        nodes.add<ProviderNode>({ kind: "provider", binding, body: undefined, used: false, withheld: [] }),
+      )
   }
   for (const [local, resource] of module.resources) {
     const node = nodes.add<ResourceNode>({
@@ -44,6 +49,7 @@ const declareContents = (nodes: ModuleNodes, root: Config): void => {
       provisioners: [],
       dependsOn: [],
       imports: [],
+      callers: new Set(),
     })
     if (resource.repetition) node.expansion = nodes.add<ExpansionNode>({ kind: "expansion", of: node })
     nodes.resources.set(local, node)
@@ -70,14 +76,30 @@ export const declareModules = (root: Config): Map<string, ModuleNodes> => {
   return modules
 }
 
+const declaredType = ({ output }: OutputNode): Type => withoutOptional(output.constraint?.type ?? dynamicType)
+
+const collectionOf = (
+  { config, outputs }: ModuleNodes,
+  gathered: ReadonlyArray<OutputNode>,
+): ViewNode["collection"] => {
+  const repetition = config.call?.repetition
+  if (!isKeyed(repetition)) return undefined
+  const instance = objectType(gathered.map((node) => [node.output.name, declaredType(node)]))
+  return {
+    type: repetition?.kind === "count" ? listType(instance) : mapType(instance),
+    exact: ![...outputs.values()].some((node) => hasDynamic(declaredType(node))),
+  }
+}
+
 /** The node for one output of a call, or without a name for all of them. */
 export const viewOf = (call: CallNode, name: string | undefined): ViewNode => {
   const { views, outputs } = call.child
   const known = views.get(name)
   if (known) return known
-  const view = call.module.add<ViewNode>({ kind: "view", call })
+  const gathered = name === undefined ? [...outputs.values()] : [outputs.get(name)!]
+  const view = call.module.add<ViewNode>({ kind: "view", call, collection: collectionOf(call.child, gathered) })
   view.inputs.push(call)
-  view.gathers = name === undefined ? [...outputs.values()] : [outputs.get(name)!]
+  view.gathers = gathered
   views.set(name, view)
   return view
 }

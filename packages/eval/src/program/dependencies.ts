@@ -33,7 +33,7 @@ export class Dependencies {
   readonly #resources: ReadonlyArray<ResourceNode>
   /** For a resource, these include the resource itself. */
   readonly #reached = new Map<Node, Ranks>()
-  readonly #blocks = new Map<Ranks, ReadonlyArray<string>>()
+  readonly #awaited = new Map<Node, ReadonlyArray<string>>()
   readonly #createsFirst = new Map<Node, string>()
 
   constructor({ order }: Program) {
@@ -63,16 +63,6 @@ export class Dependencies {
     return this.#before(node).map((rank) => this.#resources[rank]!)
   }
 
-  /** As state stores them. */
-  blocks(node: Node): ReadonlyArray<string> {
-    const key = this.#reached.get(node)!
-    const known = this.#blocks.get(key)
-    if (known) return known
-    const blocks = this.resources(node).map(({ block }) => block)
-    if (node.kind === "resource") this.#blocks.set(key, blocks)
-    return blocks
-  }
-
   /** The block from which a resource has `create_before_destroy`: itself, or one that depends on it. */
   createsFirstBecauseOf(node: ResourceNode): string | undefined {
     return this.#createsFirst.get(node)
@@ -83,6 +73,11 @@ export class Dependencies {
    * behind any `depends_on` of its own or of its modules. With conditions it waits for every dependency.
    */
   awaitedBy(node: ResourceNode): ReadonlyArray<string> {
+    if (!this.#awaited.has(node)) this.#awaited.set(node, this.#findAwaited(node))
+    return this.#awaited.get(node)!
+  }
+
+  #findAwaited(node: ResourceNode): ReadonlyArray<string> {
     const { preconditions, postconditions } = node.resource.lifecycle
     const awaited = new Set<Node>(preconditions.length + postconditions.length > 0 ? this.resources(node) : [])
     for (const { references } of node.expansion ? [node, node.expansion] : [node]) {

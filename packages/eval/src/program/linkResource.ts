@@ -1,3 +1,4 @@
+import { providerKey } from "@planwright/config"
 import type { InstanceReference, ProviderReference, Provisioner, Resource } from "@planwright/config"
 import { didYouMean, error, warning } from "@planwright/hcl"
 import type { Body, Step } from "@planwright/hcl"
@@ -7,7 +8,7 @@ import type { Path, Type } from "@planwright/values"
 import { compileBody } from "../body/index.ts"
 import { bindProvider } from "../tree/index.ts"
 import type { Linker } from "./linker.ts"
-import { undeclaredResource } from "./names.ts"
+import { MODE_NAMES, undeclaredResource } from "./names.ts"
 import type { Context } from "./names.ts"
 import type { CompiledProvisioner, ModuleNodes, Node, ProviderUse, ResourceNode } from "./node.ts"
 import { connectionSchema, provisionerSchema } from "./provisionerSchemas.ts"
@@ -19,10 +20,9 @@ export const useProvider = (linker: Linker, node: Node, reference: ProviderRefer
   const binding = linker.take(bindProvider(node.module.config, reference))
   if (!binding) return undefined
   const { block } = binding
-  const name = block && (block.alias === undefined ? block.name : `${block.name}.${block.alias}`)
   return {
     binding,
-    node: name === undefined ? undefined : ancestorAt(node.module, binding.config.path).providers.get(name),
+    node: block && ancestorAt(node.module, binding.config.path).providers.get(providerKey(block)),
   }
 }
 
@@ -64,8 +64,6 @@ const ignoredPaths = (linker: Linker, resource: Resource, block: BlockSchema): "
   })
 }
 
-const TYPE_NAMES = { managed: "resource", data: "data source", ephemeral: "ephemeral resource", action: "action" }
-
 /** Finds a block's provider and schema. References are checked against these, so it comes before any linking. */
 export const defineResource = (linker: Linker, node: ResourceNode): void => {
   const { resource } = node
@@ -75,10 +73,10 @@ export const defineResource = (linker: Linker, node: ResourceNode): void => {
   if (offered && !schema) {
     const other = resource.mode === "managed" ? "data" : "managed"
     const hint = offered.resource(other, resource.type)
-      ? ` It has a ${TYPE_NAMES[other]} of that name.`
+      ? ` It has a ${MODE_NAMES[other]} of that name.`
       : didYouMean(resource.type, offered.resourceTypes(resource.mode))
-    const detail = `${provider.binding.address.source} has no ${TYPE_NAMES[resource.mode]} type "${resource.type}".${hint}`
-    linker.report(error(`Invalid ${TYPE_NAMES[resource.mode]} type`, detail, resource.typeRange))
+    const detail = `${provider.binding.address.source} has no ${MODE_NAMES[resource.mode]} type "${resource.type}".${hint}`
+    linker.report(error(`Invalid ${MODE_NAMES[resource.mode]} type`, detail, resource.typeRange))
   }
   if (!provider || !schema) {
     node.broken = true
@@ -116,7 +114,10 @@ export const linkProviderKey = (
   { binding, node: provider }: ProviderUse,
   own: Context,
 ): void => {
-  if (provider) node.inputs.push(provider)
+  if (provider) {
+    provider.used = true
+    node.inputs.push(provider)
+  }
   if (!binding.key) return
   const { call, expression } = binding.key
   const context = call
@@ -146,7 +147,7 @@ export const contextOf = ({ module, resource }: ResourceNode): Context => ({
 })
 
 /** Refuses the references that a block has made to itself so far. */
-export const refuseSelfReferences = (linker: Linker, node: ResourceNode): void => {
+const refuseSelfReferences = (linker: Linker, node: ResourceNode): void => {
   if (!node.inputs.includes(node)) return
   node.inputs = node.inputs.filter((input) => input !== node)
   for (const [traversal, reference] of node.references) {
@@ -157,7 +158,7 @@ export const refuseSelfReferences = (linker: Linker, node: ResourceNode): void =
   }
 }
 
-export const linkResource = (linker: Linker, node: ResourceNode, triggered: boolean): void => {
+export const linkResource = (linker: Linker, node: ResourceNode): void => {
   const { resource, definition, module, expansion } = node
   const { lifecycle } = resource
   const context = contextOf(node)
@@ -166,7 +167,7 @@ export const linkResource = (linker: Linker, node: ResourceNode, triggered: bool
     node.inputs.push(expansion)
   }
   if (definition) {
-    linker.body(node, definition.body, triggered ? { ...context, self: ["caller", "self"] } : context)
+    linker.body(node, definition.body, node.callers.size > 0 ? { ...context, self: ["caller", "self"] } : context)
     linkProviderKey(linker, node, definition.provider, context)
   }
   linker.expression(node, lifecycle.preventDestroy, { module })

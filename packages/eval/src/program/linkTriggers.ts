@@ -3,21 +3,14 @@ import { warning } from "@planwright/hcl"
 import { localName } from "@planwright/model"
 import type { Linker } from "./linker.ts"
 import { contextOf, linkInstanceReference } from "./linkResource.ts"
-import type { ModuleNodes, ResourceNode } from "./node.ts"
+import type { ResourceNode } from "./node.ts"
 
-export const actionsListedBy = ({ resource }: ResourceNode): ReadonlyArray<InstanceReference> =>
+const actionsListedBy = ({ resource }: ResourceNode): ReadonlyArray<InstanceReference> =>
   resource.lifecycle.actionTriggers.flatMap(({ actions }) => actions)
 
-/** For each action that a trigger lists, by local name, the resources that list it. */
-export const callersIn = (module: ModuleNodes): Map<string, Set<ResourceNode>> => {
-  const callers = new Map<string, Set<ResourceNode>>()
-  for (const node of module.resources.values()) {
-    for (const { resource } of actionsListedBy(node)) {
-      const local = localName(resource)
-      callers.set(local, (callers.get(local) ?? new Set()).add(node))
-    }
-  }
-  return callers
+/** Comes before any linking, since only an action that has callers may use `caller`. */
+export const enlistCaller = (node: ResourceNode): void => {
+  for (const { resource } of actionsListedBy(node)) node.module.resources.get(localName(resource))?.callers.add(node)
 }
 
 export const usesCaller = (action: ResourceNode): boolean =>

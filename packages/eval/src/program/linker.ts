@@ -1,52 +1,18 @@
-import { calls, children, didYouMean, error, references, warning } from "@planwright/hcl"
-import type { Call, Diagnostic, Expression, Traversal } from "@planwright/hcl"
 import type { Condition } from "@planwright/config"
+import { references } from "@planwright/hcl"
+import type { Diagnostic, Expression, Traversal } from "@planwright/hcl"
 import type { ProviderSchema } from "@planwright/model"
 import type { CompiledBody } from "../body/compiledBody.ts"
-import { completionOf, viewOf } from "./declare.ts"
+import { completionOf } from "./declare.ts"
+import { expressionsOf, nameAfterKey, stepName } from "./moduleUses.ts"
+import type { WholeModuleUse } from "./moduleUses.ts"
 import { resolveName } from "./names.ts"
 import type { Context, Surroundings } from "./names.ts"
-import type { ModuleNodes, Node, Reference, ViewNode } from "./node.ts"
+import { isKeyed } from "./node.ts"
+import type { Node, Reference, ViewNode } from "./node.ts"
 
-/** A use of a whole module call, which waits for all of it as it does in the reference engines. */
-export interface WholeModuleUse {
-  readonly user: Node
-  readonly traversal: Traversal
-  readonly view: ViewNode
-  /** The one output that is taken from it, as in `module.m[k].out`, if that is all it is used for. */
-  readonly output: string | undefined
-}
-
-const expressionsOf = (body: CompiledBody): Array<Expression> => [
-  ...[...body.attributes.values()].map(({ expression }) => expression),
-  ...body.blocks.flatMap((block) => [...(block.forEach ? [block.forEach] : []), ...expressionsOf(block.body)]),
-]
-
-const outputTaken = (roots: ReadonlyArray<Expression>, traversal: Traversal): string | undefined => {
-  const pending = [...roots]
-  for (let expression = pending.pop(); expression; expression = pending.pop()) {
-    const access =
-      expression.kind === "splat" && expression.source === traversal
-        ? expression.each.kind === "access" && expression.each.source.kind === "splatItem" && expression.each
-        : expression.kind === "access" &&
-          expression.source.kind === "index" &&
-          expression.source.source === traversal &&
-          expression
-    if (access) return access.steps[0]?.kind === "attribute" ? access.steps[0].name : undefined
-    for (const child of children(expression)) pending.push(child)
-  }
-  return undefined
-}
-
-/** Splits `provider::NAME::FUNCTION`, which may have an alias after the name. */
-export const providerFunctionName = (
-  name: string,
-): { readonly provider: string; readonly name: string } | undefined => {
-  const parts = name.split("::")
-  return parts[0] === "provider" && (parts.length === 3 || parts.length === 4)
-    ? { provider: parts[1]!, name: parts.at(-1)! }
-    : undefined
-}
+const isWholeView = (node: Node): node is ViewNode =>
+  node.kind === "view" && node === node.call.child.views.get(undefined)
 
 /** Resolves the names in expressions, and records them as the inputs of nodes. */
 export class Linker {
@@ -64,17 +30,24 @@ export class Linker {
     this.diagnostics.push(diagnostic)
   }
 
+  /** Answers with what `link` finds, in place of reporting it. */
+  withhold(link: () => void): Array<Diagnostic> {
+    const reported = this.diagnostics.length
+    link()
+    return this.diagnostics.splice(reported)
+  }
+
   take<T>(result: { readonly value: T; readonly diagnostics: ReadonlyArray<Diagnostic> }): T {
     result.diagnostics.forEach(this.report)
     return result.value
   }
 
   expression(node: Node, expression: Expression | undefined, context: Context): void {
-    if (expression) this.#link(node, references(expression), calls(expression), context, () => [expression])
+    if (expression) this.#link(node, references(expression), context, () => [expression])
   }
 
   body(node: Node, body: CompiledBody, context: Context): void {
-    this.#link(node, body.references, body.calls, context, () => expressionsOf(body))
+    this.#link(node, body.references, context, () => expressionsOf(body))
   }
 
   conditions(node: Node, conditions: ReadonlyArray<Condition>, context: Context): void {
@@ -90,26 +63,15 @@ export class Linker {
     for (const traversal of traversals) {
       const reference = resolveName(traversal, context, this.#surroundings, this.report)
       if (reference.kind !== "node") continue
-      const target = reference.node
-      const whole = target.kind === "view" && target === target.call.child.views.get(undefined)
-      named.push(whole ? completionOf(target.call) : target)
+      named.push(isWholeView(reference.node) ? completionOf(reference.node.call) : reference.node)
     }
     for (const target of named) node.inputs.push(target)
     return named
   }
 
-  /** Lets a use of a whole module depend only on the outputs that it takes. */
-  narrow({ user, traversal, view, output }: WholeModuleUse): void {
-    const narrower = output === undefined ? view : viewOf(view.call, output)
-    user.references.set(traversal, { kind: "node", node: narrower, steps: 1 })
-    user.inputs.splice(user.inputs.indexOf(view), 1, narrower)
-    user.inputs.splice(user.inputs.indexOf(completionOf(view.call)), 1)
-  }
-
   #link(
     node: Node,
     traversals: ReadonlyArray<Traversal>,
-    called: ReadonlyArray<Call>,
     context: Context,
     roots: () => ReadonlyArray<Expression>,
   ): void {
@@ -118,44 +80,18 @@ export class Linker {
       node.references.set(traversal, reference)
       if (reference.kind !== "node") continue
       node.inputs.push(reference.node)
-      if (reference.node.kind === "view") this.#moduleUse(node, traversal, reference.node, context, roots)
+      if (isWholeView(reference.node)) this.#useWhole(node, traversal, reference.node, roots())
     }
-    for (const call of called) this.#checkProviderFunction(call, context.module)
   }
 
-  #moduleUse(
-    user: Node,
-    traversal: Traversal,
-    view: ViewNode,
-    context: Context,
-    roots: () => ReadonlyArray<Expression>,
-  ): void {
-    const { child } = view.call
-    let used = view.gathers[0]
-    if (view === child.views.get(undefined)) {
-      used = child.outputs.get(outputTaken(roots(), traversal) ?? "")
-      user.inputs.push(completionOf(view.call))
-      this.wholeModuleUses.push({ user, traversal, view, output: used?.output.name })
-    }
-    if (used?.output.deprecated === undefined || context.deprecated) return
-    for (let module: ModuleNodes | undefined = context.module; module; module = module.parent) {
-      if (module.config.call?.ignoreNestedDeprecations) return
-    }
-    const detail = `The output "${used.output.name}" of ${child.config.path} is deprecated: ${used.output.deprecated}`
-    this.report(warning("Deprecated value used", detail, traversal.range))
-  }
-
-  #checkProviderFunction(call: Call, { config }: ModuleNodes): void {
-    const wanted = providerFunctionName(call.name)
-    if (!wanted) return
-    if (!config.module.requiredProviders.has(wanted.provider)) {
-      const detail = `To call its functions, name "${wanted.provider}" in this module's required_providers block.`
-      return this.report(error("Unknown provider in a function call", detail, call.nameRange))
-    }
-    const source = config.providerSource(wanted.provider)
-    const schema = this.schemas.get(source)
-    if (!schema || schema.function(wanted.name)) return
-    const detail = `${source} has no function "${wanted.name}".${didYouMean(wanted.name, schema.functionNames())}`
-    this.report(error("Unknown provider function", detail, call.nameRange))
+  #useWhole(user: Node, traversal: Traversal, view: ViewNode, roots: ReadonlyArray<Expression>): void {
+    const { outputs, config } = view.call.child
+    const keyed = isKeyed(config.call?.repetition)
+    const name =
+      keyed && traversal.steps.length === 1 ? nameAfterKey(roots, traversal) : stepName(traversal.steps[keyed ? 2 : 1])
+    const output = name !== undefined && outputs.has(name) ? name : undefined
+    user.doubtful ||= name !== output
+    user.inputs.push(completionOf(view.call))
+    this.wholeModuleUses.push({ user, traversal, view, output })
   }
 }

@@ -4,6 +4,7 @@ import { localName } from "@planwright/model"
 import type { ResourceMode } from "@planwright/model"
 import { stringValue } from "@planwright/values"
 import { viewOf } from "./declare.ts"
+import { isKeyed } from "./node.ts"
 import type { ModuleNodes, Reference, ResourceNode, ValueNode } from "./node.ts"
 
 /** What an expression may use besides the names of its module. */
@@ -16,8 +17,6 @@ export interface Context {
   readonly check?: string | undefined
   /** Variables are seen before validation, so that their rules can mention each other. */
   readonly unvalidated?: boolean | undefined
-  /** An output that only passes a deprecated one on need not warn. */
-  readonly deprecated?: boolean | undefined
 }
 
 export interface Surroundings {
@@ -50,7 +49,12 @@ const incomplete = (traversal: Traversal, example: string): Diagnostic =>
     traversal.range,
   )
 
-const MODE_NAMES = { managed: "resource", data: "data source", ephemeral: "ephemeral resource", action: "action" }
+export const MODE_NAMES = {
+  managed: "resource",
+  data: "data source",
+  ephemeral: "ephemeral resource",
+  action: "action",
+}
 
 export const undeclaredResource = (
   module: ModuleNodes,
@@ -91,21 +95,18 @@ const resourceReference = (traversal: Traversal, context: Context, mode: Resourc
   return nodeReference(node, prefixed ? 2 : 1)
 }
 
-/** The step that names an attribute of a resource's or a module's instance, after the instance key if there is one. */
-export const attributeStep = (traversal: Traversal, steps: number): Traversal["steps"][number] | undefined =>
-  traversal.steps[traversal.steps[steps]?.kind === "key" ? steps + 1 : steps]
-
 /** Holds a reference to the schema, which catches a mistake also where it is never evaluated. */
-export const checkAttribute = (traversal: Traversal, steps: number, node: ResourceNode): Diagnostic | undefined => {
+const checkAttribute = (traversal: Traversal, steps: number, node: ResourceNode): Diagnostic | undefined => {
   const { resource, definition } = node
-  const repeated = resource.repetition !== undefined && resource.repetition.kind !== "enabled"
+  const repeated = isKeyed(resource.repetition)
   const next = traversal.steps[steps]
-  if (repeated && next?.kind === "attribute" && resource.repetition.kind === "count") {
-    const local = localName(resource)
-    const detail = `${local} has "count", so its attributes belong to its instances. Write ${local}[count.index].${next.name}, or ${local}[*].${next.name} for all of them.`
+  if (repeated && next?.kind === "attribute") {
+    const [local, { kind }] = [localName(resource), resource.repetition!]
+    const [key, all] = kind === "count" ? ["count.index", local] : ["each.key", `values(${local})`]
+    const detail = `${local} has "${kind}", so its attributes belong to its instances. Write ${local}[${key}].${next.name}, or ${all}[*].${next.name} for all of them.`
     return error("Missing resource instance key", detail, traversal.range)
   }
-  const step = repeated ? (next?.kind === "key" ? traversal.steps[steps + 1] : undefined) : next
+  const step = repeated ? traversal.steps[steps + 1] : next
   if (step?.kind !== "attribute" || !definition) return undefined
   const { attributes, blocks, type } = definition.schema.block
   if (!type.attributes.has(step.name)) {
@@ -127,9 +128,7 @@ const moduleReference = (traversal: Traversal, { module }: Context): Reference |
   if (name === undefined) return incomplete(traversal, "module.NAME")
   const call = module.calls.get(name)
   if (!call) return undeclared("module", name, module.calls.keys(), traversal)
-  const kind = call.child.config.call?.repetition?.kind
-  const keyed = kind === "count" || kind === "for_each"
-  const step = keyed ? traversal.steps[2] : traversal.steps[1]
+  const step = traversal.steps[isKeyed(call.child.config.call?.repetition) ? 2 : 1]
   const output = step?.kind === "attribute" && call.child.outputs.has(step.name) ? step.name : undefined
   return nodeReference(viewOf(call, output), 1)
 }

@@ -1,7 +1,7 @@
-import type { Check, Import, Output, Provisioner, Removed, Resource, Variable } from "@planwright/config"
-import type { Attribute, Traversal } from "@planwright/hcl"
+import type { Check, Import, Output, Provisioner, Removed, Repetition, Resource, Variable } from "@planwright/config"
+import type { Attribute, Diagnostic, Traversal } from "@planwright/hcl"
 import type { ProviderSchema, ResourceSchema } from "@planwright/model"
-import type { Path, Value } from "@planwright/values"
+import type { Path, Type, Value } from "@planwright/values"
 import type { CompiledBody } from "../body/compiledBody.ts"
 import type { Config, ProviderBinding } from "../tree/config.ts"
 
@@ -26,6 +26,8 @@ interface Base<Kind extends string> {
   readonly references: Map<Traversal, Reference>
   /** A mistake in it is already reported, so its value is unknown. */
   broken: boolean
+  /** It may hold a mistake that real values hide, so it is validated even after a plan has evaluated it. */
+  doubtful: boolean
 }
 
 export interface VariableNode extends Base<"variable"> {
@@ -79,6 +81,8 @@ export interface ResourceNode extends Base<"resource"> {
   /** What it names in `depends_on`. */
   dependsOn: ReadonlyArray<Node>
   readonly imports: Array<ImportNode>
+  /** For an action: the resources that list it. */
+  readonly callers: Set<ResourceNode>
 }
 
 export interface ExpansionNode extends Base<"expansion"> {
@@ -95,6 +99,8 @@ export interface CallNode extends Base<"call"> {
 export interface ViewNode extends Base<"view"> {
   readonly call: CallNode
   gathers: ReadonlyArray<OutputNode>
+  /** For a call with keys: its instances as a list or a map. That is their type only if every output's is `exact`. */
+  readonly collection: { readonly type: Type; readonly exact: boolean } | undefined
 }
 
 /** Ends when everything in every instance of a call has. */
@@ -105,6 +111,10 @@ export interface CompletionNode extends Base<"completion"> {
 export interface ProviderNode extends Base<"provider"> {
   readonly binding: ProviderBinding
   body: CompiledBody | undefined
+  /** Some block of the configuration uses it. Any other is evaluated only if an object in state needs it. */
+  used: boolean
+  /** The mistakes in an unused one, which count only once it is needed. */
+  withheld: ReadonlyArray<Diagnostic>
 }
 
 export interface CheckNode extends Base<"check"> {
@@ -165,6 +175,7 @@ export class ModuleNodes {
       gathers: [],
       references: new Map(),
       broken: false,
+      doubtful: false,
     }
     const node = Object.assign(base, own) as unknown as N
     this.nodes.push(node)
@@ -184,5 +195,10 @@ export interface Program {
 
 export const prerequisitesOf = (node: Node): ReadonlyArray<Node> =>
   node.gathers.length === 0 ? node.inputs : [...node.inputs, ...node.gathers]
+
+export const isKeyed = (repetition: Repetition | undefined): boolean =>
+  repetition !== undefined && repetition.kind !== "enabled"
+
+export const isUnusedProvider = (node: Node): boolean => node.kind === "provider" && !node.used
 
 export const isAction = (node: Node): boolean => node.kind === "resource" && node.resource.mode === "action"

@@ -1,16 +1,17 @@
-import { checked, error, simpleScope, warning } from "@planwright/hcl"
+import { checked, error } from "@planwright/hcl"
 import type { Checked } from "@planwright/hcl"
 import { localName, within } from "@planwright/model"
 import type { ProviderPool, ProviderSchema } from "@planwright/model"
 import * as Effect from "effect/Effect"
-import { compileBody } from "../body/index.ts"
 import type { Config } from "../tree/config.ts"
 import { providerRequirements } from "../tree/index.ts"
 import { orderNodes } from "./cycles.ts"
 import { declareModules } from "./declare.ts"
+import { deprecatedOutputUses, deprecatedVariable } from "./deprecations.ts"
 import { Linker } from "./linker.ts"
+import { decodeProviderMeta, linkProvider, refuseLateInstances } from "./linkProvider.ts"
 import { defineResource, linkProviderKey, linkProvisioners, linkResource, useProvider } from "./linkResource.ts"
-import { callersIn, linkTriggers } from "./linkTriggers.ts"
+import { enlistCaller, linkTriggers } from "./linkTriggers.ts"
 import type { Surroundings } from "./names.ts"
 import type { ImportNode, ModuleNodes, Node, Program, VariableNode } from "./node.ts"
 
@@ -22,9 +23,7 @@ const linkVariable = (linker: Linker, node: VariableNode): void => {
     repetition: module.config.call?.repetition?.kind,
   })
   const isNull = input.expression.kind === "literal" && input.expression.value.kind === "null"
-  if (variable.deprecated === undefined || isNull) return
-  const detail = `The variable "${variable.name}" of ${module.config.path} is deprecated: ${variable.deprecated}`
-  linker.report(warning("Deprecated variable got a value", detail, input.range))
+  if (variable.deprecated !== undefined && !isNull) linker.report(deprecatedVariable(variable, input.range))
 }
 
 const linkImport = (linker: Linker, node: ImportNode, modules: ReadonlyMap<string, ModuleNodes>): void => {
@@ -66,21 +65,13 @@ const linkNode = (linker: Linker, node: Node, modules: ReadonlyMap<string, Modul
         const detail = "The outputs of the root module are stored, so they cannot be ephemeral."
         linker.report(error("Ephemeral output not allowed", detail, node.output.range))
       }
-      linker.expression(node, node.output.value, { module, deprecated: node.output.deprecated !== undefined })
+      linker.expression(node, node.output.value, { module })
       linker.dependsOn(node, node.output.dependsOn, { module })
       return linker.conditions(node, node.output.preconditions, { module })
     case "call":
       linker.expression(node, node.child.config.call?.repetition?.expression, { module })
       node.dependsOn = linker.dependsOn(node, node.child.config.call?.dependsOn ?? [], { module })
       return
-    case "provider": {
-      const block = node.binding.block!
-      const schema = linker.schemas.get(node.binding.address.source)
-      linker.expression(node, block.forEach, { module })
-      node.broken = !schema
-      node.body = schema && linker.take(compileBody(block.body, schema.provider))
-      return node.body && linker.body(node, node.body, { module, repetition: block.forEach && "for_each" })
-    }
     case "check":
       if (node.check.data) node.inputs.push(module.resources.get(localName(node.check.data))!)
       return linker.conditions(node, node.check.asserts, { module, check: node.check.name })
@@ -95,32 +86,24 @@ const linkNode = (linker: Linker, node: Node, modules: ReadonlyMap<string, Modul
   }
 }
 
-const decodeProviderMeta = (linker: Linker, { config, providerMeta }: ModuleNodes): void => {
-  for (const [name, { body, range }] of config.module.providerMeta) {
-    const source = config.providerSource(name)
-    const schema = linker.schemas.get(source)
-    if (!schema) continue
-    if (!schema.providerMeta) {
-      linker.report(error("Unsupported provider_meta block", `${source} takes no provider_meta.`, range))
-      continue
-    }
-    const constants = simpleScope(new Map(), () => undefined)
-    providerMeta.set(source, linker.take(linker.take(compileBody(body, schema.providerMeta)).evaluate(constants)))
-  }
-}
-
 const link = (linker: Linker, config: Config): Program => {
   const modules = declareModules(config)
   for (const module of modules.values()) {
-    for (const node of module.resources.values()) defineResource(linker, node)
+    for (const node of module.resources.values()) {
+      defineResource(linker, node)
+      enlistCaller(node)
+    }
     decodeProviderMeta(linker, module)
   }
   for (const module of modules.values()) {
-    const callers = callersIn(module)
-    for (const [local, node] of module.resources) linkResource(linker, node, callers.has(local))
-    if (callers.size > 0) for (const node of module.resources.values()) linkTriggers(linker, node)
+    for (const node of module.resources.values()) linkResource(linker, node)
+    for (const node of module.resources.values()) linkTriggers(linker, node)
     for (const node of module.nodes) linkNode(linker, node, modules)
   }
+  const providers = [...modules.values()].flatMap((module) => [...module.providers.values()])
+  for (const node of providers) linkProvider(linker, node)
+  for (const node of providers) if (node.used) refuseLateInstances(linker, node)
+  deprecatedOutputUses([...modules.values()]).forEach(linker.report)
   const order = orderNodes(linker, modules)
   for (const node of order) if (node.inputs.length > 1) node.inputs = [...new Set(node.inputs)]
   return { root: modules.get("")!, modules, order, schemas: linker.schemas }

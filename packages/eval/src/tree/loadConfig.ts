@@ -67,7 +67,7 @@ class TreeLoader {
     this.#options = options
     this.constants = new Constants(options)
     for (const source of options.knownSources) this.#sources.learn(source)
-    if (options.root) this.#modules.set(".", options.root)
+    if (options.root) this.#modules.set(options.root.dir, options.root)
   }
 
   add(dir: string, parent?: Node, call?: ModuleCall, origin?: Origin): Node {
@@ -126,7 +126,7 @@ export const loadConfig = (options: LoadOptions): Effect.Effect<Checked<Config>>
   Effect.gen(function* () {
     const loader = new TreeLoader(options)
     const { report } = loader
-    const root = loader.add(".")
+    const root = loader.add(options.root?.dir ?? ".")
     // Depth first, so that a runaway recursion meets the depth limit before it has grown wide.
     const stack = [{ parent: root, calls: root.module.calls.values(), key: "" }]
     for (let top = stack.at(-1); top; top = stack.at(-1)) {

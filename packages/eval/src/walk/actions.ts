@@ -9,7 +9,7 @@ import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { DesiredInvocation } from "../desired.ts"
 import type { PlanningOracle } from "../planGlue.ts"
-import { callersIn, usesCaller } from "../program/linkTriggers.ts"
+import { usesCaller } from "../program/linkTriggers.ts"
 import type { ResourceNode } from "../program/node.ts"
 import type { Place } from "./evaluator.ts"
 import { instanceOf, keyFrom } from "./expansion.ts"
@@ -176,7 +176,7 @@ export const listedActions = (walk: Walk, resource: InstanceAddress): ReturnType
 
 /** The resources whose instances stand as `caller` when the action is invoked by name. */
 export const callersOf = (action: ResourceNode): ReadonlyArray<ResourceNode> =>
-  usesCaller(action) ? [...(callersIn(action.module).get(localName(action.resource)) ?? [])] : []
+  usesCaller(action) ? [...action.callers] : []
 
 export const invokedActions: (
   walk: Walk,
@@ -204,7 +204,7 @@ export const invokedActions: (
     ) {
       return refuse(`${selector.text} uses "caller", but state holds no instance of ${address.text}, which lists it.`)
     }
-    callers.push(...stored.filter(([instance]) => chosen(instance)))
+    for (const caller of stored) if (chosen(caller[0])) callers.push(caller)
   }
   if (callers.length === 0)
     return refuse(`${selector.text} uses "caller", but -target selects no instance that lists it.`)

@@ -10,6 +10,16 @@ export interface Outcome {
   readonly diagnostics: ReadonlyArray<Diagnostic>
 }
 
+/** What is said of a rule that is false, and of one that is not known yet. Mistakes in a rule are always errors. */
+export interface Wording {
+  readonly failed?: ((message: string, rule: Condition) => Diagnostic) | undefined
+  readonly undecided?: ((rule: Condition) => Diagnostic) | undefined
+}
+
+export const failsWith = (summary: string, make: typeof error = error): Wording => ({
+  failed: (message, { condition }) => make(summary, message, condition.range),
+})
+
 export const passed: Outcome = { status: "pass", failures: [], diagnostics: [] }
 
 const SEVERITY: ReadonlyArray<CheckStatus> = ["pass", "unknown", "fail", "error"]
@@ -25,40 +35,42 @@ export const combine = (a: Outcome, b: Outcome): Outcome => ({
 
 const HIDDEN_MESSAGE = "The error message is hidden, because it holds a sensitive or ephemeral value."
 
-const checkCondition = ({ condition, message }: Condition, scope: Scope, summary: string): Outcome => {
+const checkCondition = (rule: Condition, scope: Scope, { failed, undecided }: Wording): Outcome => {
+  const { condition, message } = rule
   const [tested, worded] = [evaluate(condition, scope), evaluate(message, scope)]
-  const diagnostics = [...tested.diagnostics, ...worded.diagnostics]
-  const broken = (...problems: Array<Diagnostic>): Outcome => ({
-    status: "error",
-    failures: [],
-    diagnostics: [...diagnostics, ...problems],
+  const conclude = (status: CheckStatus, said: ReadonlyArray<Diagnostic>, failure?: string): Outcome => ({
+    status,
+    failures: failure === undefined ? [] : [failure],
+    diagnostics: [...tested.diagnostics, ...worded.diagnostics, ...said],
   })
-  if (hasErrors(diagnostics)) return broken()
+  if (hasErrors(tested.diagnostics) || hasErrors(worded.diagnostics)) return conclude("error", [])
 
   const result = convert(tested.value, boolType)
   if (result instanceof Mismatch || result.kind === "null") {
-    return broken(error("Invalid condition result", "A condition must be true or false.", condition.range))
+    return conclude("error", [error("Invalid condition result", "A condition must be true or false.", condition.range)])
   }
   const text = convert(worded.value, stringType)
-  if (text instanceof Mismatch)
-    return broken(error("Invalid error message", "An error message must be a string.", message.range))
-  if (result.kind !== "bool" || result.value)
-    return { status: result.kind === "bool" ? "pass" : "unknown", failures: [], diagnostics }
-
-  const failure =
-    text.marks !== 0
-      ? HIDDEN_MESSAGE
-      : text.kind === "string"
-        ? text.value.trim()
-        : "The error message is not known yet."
-  if (text.marks !== 0) {
-    diagnostics.push(
-      warning("Error message refers to a secret", "Leave sensitive and ephemeral values out of it.", message.range),
-    )
+  if (text instanceof Mismatch) {
+    return conclude("error", [error("Invalid error message", "An error message must be a string.", message.range)])
   }
-  diagnostics.push({ ...error(summary, failure, condition.range), values: involvedValues(condition, scope) })
-  return { status: "fail", failures: [failure], diagnostics }
+  if (result.kind !== "bool") return conclude("unknown", undecided ? [undecided(rule)] : [])
+  if (result.value) return conclude("pass", [])
+
+  const hidden = text.marks !== 0
+  const failure = hidden
+    ? HIDDEN_MESSAGE
+    : text.kind === "string"
+      ? text.value.trim()
+      : "It has no known error message."
+  if (!failed) return conclude("fail", [], failure)
+  const said = [{ ...failed(failure, rule), values: involvedValues(condition, scope) }]
+  const advice = "Leave sensitive and ephemeral values out of it."
+  return conclude(
+    "fail",
+    hidden ? [warning("Error message refers to a secret", advice, message.range), ...said] : said,
+    failure,
+  )
 }
 
-export const checkConditions = (conditions: ReadonlyArray<Condition>, scope: Scope, summary: string): Outcome =>
-  conditions.map((condition) => checkCondition(condition, scope, summary)).reduce(combine, passed)
+export const checkConditions = (conditions: ReadonlyArray<Condition>, scope: Scope, wording: Wording): Outcome =>
+  conditions.map((condition) => checkCondition(condition, scope, wording)).reduce(combine, passed)

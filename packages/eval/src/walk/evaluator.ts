@@ -1,30 +1,26 @@
 import { createFunctions } from "@planwright/functions"
-import { CallFailure, didYouMean, error, evaluate } from "@planwright/hcl"
+import { didYouMean, error, evaluate } from "@planwright/hcl"
 import type { Call, Checked, Diagnostic, Expression, HclFunction, Resolved, Scope, Traversal } from "@planwright/hcl"
 import { ANY_KEY } from "@planwright/model"
-import type { Provider, ProviderSource } from "@planwright/model"
 import {
   boolValue,
-  dynamicType,
   dynamicValue,
   EPHEMERAL,
-  isWhollyKnown,
   mark,
   numberType,
   numberValue,
   stringType,
   stringValue,
   unknownValue,
-  valueToJson,
 } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { PreparedConfig } from "../environment.ts"
-import { providerFunctionName } from "../program/linker.ts"
 import type { ModuleNodes, Node, ResourceNode } from "../program/node.ts"
 import { aggregate, single } from "./expansion.ts"
 import type { Instance } from "./expansion.ts"
 import type { Frame } from "./frame.ts"
+import { ProviderFunctions } from "./providerFunctions.ts"
 import type { Phase } from "./walk.ts"
 
 export type PhaseName = "validate" | "plan" | "apply"
@@ -46,8 +42,6 @@ export interface Place {
   readonly ownValue?: Value | undefined
 }
 
-type FunctionAnswer = Effect.Success<ReturnType<Provider["callFunction"]>>
-
 /** What one evaluation keeps across its attempts. */
 class Attempt {
   /** Provider calls whose answers it lacked, by their arguments. */
@@ -67,7 +61,7 @@ export class Evaluator {
   readonly #config: PreparedConfig
   readonly #phase: PhaseName
   readonly #functions: ReadonlyMap<string, HclFunction>
-  readonly #answers = new Map<string, FunctionAnswer>()
+  readonly #providerFunctions: ProviderFunctions
   #attempt = new Attempt()
 
   constructor(
@@ -77,6 +71,10 @@ export class Evaluator {
     const { rootDir, homeDir, files } = config.environment
     this.#config = config
     this.#phase = phase
+    this.#providerFunctions = new ProviderFunctions(config, (key, fetch) => {
+      this.#attempt.missing ??= new Map()
+      this.#attempt.missing.set(key, fetch)
+    })
     const builtIn = createFunctions({
       baseDir: rootDir,
       homeDir,
@@ -84,7 +82,10 @@ export class Evaluator {
       phase,
       planTimestamp: timestamp,
       impure: (name, compute) => this.#impure(name, compute),
-      providerFunction: (name) => this.#providerFunction(name, this.#attempt.module!),
+      providerFunction: (name) => {
+        const found = this.#providerFunctions.find(name, this.#attempt.module!.config)
+        return found && "severity" in found ? undefined : found
+      },
     })
     this.#functions = new Map([...builtIn, ...functions])
   }
@@ -101,10 +102,11 @@ export class Evaluator {
     attempt.module = place.module ?? place.node.module
     attempt.missing = attempt.impureUsed = undefined
     this.#attempt = attempt
-    const result = body({
+    const scope: Scope = {
       resolve: (traversal) => this.#resolve(traversal, place),
       function: (call) => this.#function(call, attempt.module!),
-    })
+    }
+    const result = body(this.#config.environment.watcher?.scope(scope) ?? scope)
     const missing = this.#attempt.missing
     if (!missing) return Effect.succeed(result)
     const fetched = Effect.all(missing.values(), { concurrency: 16, discard: true })
@@ -145,12 +147,10 @@ export class Evaluator {
   }
 
   #function(call: Call, module: ModuleNodes): HclFunction | Diagnostic {
-    if (call.name.startsWith("provider::") && providerFunctionName(call.name)) {
-      // One that does not exist was reported when the call was linked.
-      return this.#providerFunction(call.name, module) ?? { callLazily: () => dynamicValue }
-    }
     const found = this.#functions.get(call.name.startsWith("core::") ? call.name.slice("core::".length) : call.name)
     if (found) return found
+    const provided = this.#providerFunctions.find(call.name, module.config)
+    if (provided) return "severity" in provided ? { ...provided, range: call.nameRange } : provided
     const detail = `There is no function "${call.name}".${didYouMean(call.name, this.#functions.keys())}`
     return error("Call to unknown function", detail, call.nameRange)
   }
@@ -162,35 +162,5 @@ export class Evaluator {
     attempt.impure.set(name, results)
     attempt.impureUsed.set(name, used + 1)
     return (results[used] ??= compute())
-  }
-
-  #providerFunction(fullName: string, { config }: ModuleNodes): HclFunction | undefined {
-    const wanted = providerFunctionName(fullName)
-    if (!wanted || !config.module.requiredProviders.has(wanted.provider)) return undefined
-    const source = config.providerSource(wanted.provider)
-    const signature = this.#config.program.schemas.get(source)?.function(wanted.name)
-    if (!signature) return undefined
-    const call = (args: ReadonlyArray<Value>): Value => {
-      if (!args.every(isWhollyKnown)) return unknownValue(signature.returns)
-      const key = [source, wanted.name, ...args.map((arg) => valueToJson(arg, dynamicType))].join(" ")
-      const answer = this.#answers.get(key)
-      if (answer && "error" in answer) throw new CallFailure(answer.error, answer.argument)
-      if (answer) return answer.value
-      this.#attempt.missing ??= new Map()
-      this.#attempt.missing.set(key, this.#fetch(key, source, wanted.name, args))
-      return unknownValue(signature.returns)
-    }
-    return { parameters: signature.parameters, variadic: signature.variadic, returns: signature.returns, call }
-  }
-
-  #fetch(key: string, source: ProviderSource, name: string, args: ReadonlyArray<Value>): Effect.Effect<void> {
-    return this.#config.environment.providers.any(source).pipe(
-      Effect.flatMap(({ value: provider, diagnostics }): Effect.Effect<FunctionAnswer> =>
-        provider
-          ? provider.callFunction(name, args)
-          : Effect.succeed({ error: diagnostics.map(({ summary, detail }) => `${summary}: ${detail}`).join("\n") }),
-      ),
-      Effect.map((answer) => void this.#answers.set(key, answer)),
-    )
   }
 }

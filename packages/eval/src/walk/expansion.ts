@@ -21,9 +21,14 @@ import {
   tupleValue,
   unknownValue,
 } from "@planwright/values"
-import type { Value } from "@planwright/values"
+import type { Type, Value } from "@planwright/values"
 
-export const MAX_INSTANCES = 1_000_000
+const MAX_INSTANCES = 1_000_000
+const TOO_MANY = "There can be at most 1,000,000 instances."
+
+/** Nested expansions multiply, so their sum has a limit too. */
+export const MAX_TOTAL_INSTANCES = 3_000_000
+export const TOO_MANY_IN_ALL = "A configuration can have at most 3,000,000 instances in all."
 
 export interface Instance {
   readonly key: InstanceKey
@@ -52,14 +57,12 @@ export const undecided = (kind: Expansion["kind"]): Expansion => ({ kind, instan
 /** Instances, undefined when they are not known yet, or what is wrong. */
 type Reading = ReadonlyArray<Instance> | undefined | string
 
-const tooMany = `There can be at most ${MAX_INSTANCES.toLocaleString("en-US")} instances.`
-
 const readCount = (given: Value): Reading => {
   const count = convert(given, numberType)
   if (count instanceof Mismatch) return `It must be a number, not ${describeType(given.type)}.`
   if (count.kind !== "number") return undefined
   if (!Num.isInteger(count.value) || Num.sign(count.value) < 0) return "It must be a whole number, zero or more."
-  if (typeof count.value !== "number" || count.value > MAX_INSTANCES) return tooMany
+  if (typeof count.value !== "number" || count.value > MAX_INSTANCES) return TOO_MANY
   return Array.from({ length: count.value }, (_, key) => ({ key }))
 }
 
@@ -72,10 +75,10 @@ const readForEach = (given: Value): Reading => {
     return `It must be a map or a set of strings, not ${describeType(type)}.${hint}`
   }
   if (given.kind === "map" || given.kind === "object") {
-    return given.value.size > MAX_INSTANCES ? tooMany : Array.from(given.value, ([key, value]) => ({ key, value }))
+    return given.value.size > MAX_INSTANCES ? TOO_MANY : Array.from(given.value, ([key, value]) => ({ key, value }))
   }
   if (given.kind !== "set" || !isWhollyKnown(given)) return undefined
-  if (given.value.length > MAX_INSTANCES) return tooMany
+  if (given.value.length > MAX_INSTANCES) return TOO_MANY
   const instances: Array<Instance> = []
   for (const value of given.value) {
     if (value.kind === "null") return "The set must not hold null."
@@ -115,10 +118,14 @@ export const unknownExpansionError = (repetition: Repetition): Diagnostic =>
   )
 
 /** What a reference to the whole block sees, given the value of each instance. */
-export const aggregate = ({ kind, instances, known }: Expansion, values: ReadonlyArray<Value>): Value => {
+export const aggregate = (
+  { kind, instances, known }: Expansion,
+  values: ReadonlyArray<Value>,
+  instanceType: Type = dynamicType,
+): Value => {
   if (kind === undefined) return values[0] ?? dynamicValue
   if (!known) return dynamicValue
-  if (kind === "enabled") return values[0] ?? nullValue(dynamicType)
+  if (kind === "enabled") return values[0] ?? nullValue(instanceType)
   if (kind === "count") return tupleValue(values)
   return objectValue(instances.map(({ key }, index) => [key as string, values[index]!]))
 }

@@ -1,8 +1,9 @@
+import type { Condition } from "@planwright/config"
 import { checked, error, hasErrors } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
 import { ephemeralOutsideWriteOnly } from "@planwright/model"
 import type { InstanceAddress } from "@planwright/model"
-import { asWarnings, placed } from "@planwright/plan"
+import { placed } from "@planwright/plan"
 import type { Site } from "@planwright/plan"
 import { EPHEMERAL, formatPath, mark, unknownValue } from "@planwright/values"
 import type { Path, Value } from "@planwright/values"
@@ -60,9 +61,7 @@ export class BlockInstance implements Place, Site {
   checkPreconditions(): Effect.Effect<ReadonlyArray<Diagnostic>> {
     const { preconditions, postconditions } = this.node.resource.lifecycle
     if (preconditions.length + postconditions.length === 0) return NOTHING
-    const outcome = this.walk.evaluator.run(this, (scope) =>
-      checkConditions(preconditions, scope, "Resource precondition failed"),
-    )
+    const outcome = this.#check(preconditions, this, "Resource precondition failed")
     return Effect.mapEager(outcome, (found) => {
       this.#preconditions = found
       return this.#conclude(found, postconditions.length > 0 ? combine(found, { ...passed, status: "unknown" }) : found)
@@ -72,15 +71,20 @@ export class BlockInstance implements Place, Site {
   checkPostconditions(self: Value): Effect.Effect<ReadonlyArray<Diagnostic>> {
     const { postconditions } = this.node.resource.lifecycle
     if (postconditions.length === 0) return NOTHING
-    const outcome = this.walk.evaluator.run(this.seeing(self), (scope) =>
-      checkConditions(postconditions, scope, "Resource postcondition failed"),
-    )
+    const outcome = this.#check(postconditions, this.seeing(self), "Resource postcondition failed")
     return Effect.mapEager(outcome, (found) => this.#conclude(found, combine(this.#preconditions, found)))
+  }
+
+  /** Validation looks only for mistakes in the rules: the block may turn out to have no instances. */
+  #check(conditions: ReadonlyArray<Condition>, place: Place, summary: string): Effect.Effect<Outcome> {
+    const { walk } = this
+    const wording = walk.phase.name === "validate" ? {} : walk.failsWith(summary)
+    return walk.evaluator.run(place, (scope) => checkConditions(conditions, scope, wording))
   }
 
   #conclude({ diagnostics }: Outcome, whole: Outcome): ReadonlyArray<Diagnostic> {
     this.walk.checks.record(this.node, this.address.text, whole)
-    return placed(this.walk.phase.lenient ? asWarnings(diagnostics) : diagnostics, this)
+    return placed(diagnostics, this)
   }
 
   /** Evaluates the block's body. `place` is for an action, which also sees its caller. */
@@ -103,6 +107,7 @@ export class BlockInstance implements Place, Site {
               })
             : checked(evaluated.value)
         const { value } = adjusted
+        walk.config.environment.watcher?.config(value, address)
         const stored =
           value.holds & EPHEMERAL && node.resource.mode !== "ephemeral"
             ? ephemeralOutsideWriteOnly(schema.block, value)

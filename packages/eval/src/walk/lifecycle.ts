@@ -45,8 +45,7 @@ const preventsDestroy = (walk: Walk, node: ResourceNode, frame: Frame | undefine
   })
 }
 
-/** What holds for every instance of a block, leaving `prevent_destroy` aside. */
-export const blockSettings = ({ config }: Walk, node: ResourceNode): LifecycleSettings => {
+const describeBlock = ({ config }: Walk, node: ResourceNode): LifecycleSettings => {
   const { resource, definition } = node
   const binding = definition?.provider.binding
   return {
@@ -57,11 +56,19 @@ export const blockSettings = ({ config }: Walk, node: ResourceNode): LifecycleSe
     preventDestroy: false,
     destroy: resource.lifecycle.destroy,
     ignoreChanges: definition?.ignoreChanges ?? [],
-    dependencies: config.dependencies.blocks(node),
+    dependencies: config.dependencies.resources(node).map(({ block }) => block),
     provider: binding?.key ? undefined : binding?.address,
     providerMeta: node.module.providerMeta,
     hasActionTriggers: resource.lifecycle.actionTriggers.length > 0,
   }
+}
+
+const described = new WeakMap<ResourceNode, LifecycleSettings>()
+
+/** What holds for every instance of a block, in every instance of its module, leaving `prevent_destroy` aside. */
+export const blockSettings = (walk: Walk, node: ResourceNode): LifecycleSettings => {
+  if (!described.has(node)) described.set(node, describeBlock(walk, node))
+  return described.get(node)!
 }
 
 export const lifecycleOf = (
@@ -70,7 +77,7 @@ export const lifecycleOf = (
   frame: Frame | undefined,
 ): Effect.Effect<Checked<LifecycleSettings>> =>
   Effect.mapEager(preventsDestroy(walk, node, frame), ({ value, diagnostics }) =>
-    checked({ ...blockSettings(walk, node), preventDestroy: value }, diagnostics),
+    checked(value ? { ...blockSettings(walk, node), preventDestroy: true } : blockSettings(walk, node), diagnostics),
   )
 
 export const undeclaredSettings = ({ config: { program } }: Walk, resource: ResourceAddress): LifecycleSettings => {

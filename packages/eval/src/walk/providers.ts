@@ -1,14 +1,22 @@
+import { providerKey } from "@planwright/config"
 import { checked, emptyBody, error, hasErrors, simpleScope } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
-import { ANY_KEY, formatKey, providerAddress } from "@planwright/model"
-import type { InstanceKey, ProviderAddress, ProviderSchema, ProviderSource, ResourceMode } from "@planwright/model"
+import { ANY_KEY, childModule, formatKey, providerAddress, rootModule } from "@planwright/model"
+import type {
+  InstanceKey,
+  ModuleAddress,
+  ProviderAddress,
+  ProviderSchema,
+  ProviderSource,
+  ResourceMode,
+} from "@planwright/model"
 import { placed } from "@planwright/plan"
 import { convert, Mismatch, stringType, unmarkDeep } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { compileBody } from "../body/index.ts"
 import type { ConfiguredProvider, Upstream } from "../desired.ts"
-import type { Node, ProviderNode, ProviderUse } from "../program/node.ts"
+import type { ModuleNodes, Node, ProviderNode, ProviderUse } from "../program/node.ts"
 import { findProvider } from "../tree/index.ts"
 import type { Instance } from "./expansion.ts"
 import type { Cell, Frame } from "./frame.ts"
@@ -28,7 +36,7 @@ export const providerConfigs: (walk: Walk, cell: Cell<ProviderNode>) => Effect.E
     const { node, frame } = cell
     const { body, binding } = node
     const configs = new Map<InstanceKey, Value>()
-    if (node.broken || !body) return configs
+    if (walk.report(node.withheld, cell) || node.broken || !body) return configs
     const expression = binding.block?.forEach
     const { instances } = yield* walk.expand(cell, expression && { kind: "for_each", expression }, "error")
     for (const instance of instances) {
@@ -36,9 +44,10 @@ export const providerConfigs: (walk: Walk, cell: Cell<ProviderNode>) => Effect.E
         body.evaluate(scope),
       )
       if (walk.report(diagnostics, cell)) continue
+      walk.config.environment.watcher?.config(value)
       configs.set(instance.key, unmarkDeep(value))
       // An empty block may leave everything to the environment, which validation does not look at.
-      if (walk.phase.name !== "validate" || body.attributes.size + body.blocks.length === 0) continue
+      if (!walk.phase.validatesProvider?.(node) || body.attributes.size + body.blocks.length === 0) continue
       const started = yield* walk.config.environment.providers.any(binding.address.source)
       const verdict = started.value ? yield* started.value.validateProvider(unmarkDeep(value)) : started.diagnostics
       walk.report(placed(verdict, siteOf(node, binding.address)), cell)
@@ -57,8 +66,24 @@ const impliedConfig = (address: ProviderAddress, schema: ProviderSchema): Checke
   ])
 }
 
+const withKey = ({ module, source, alias }: ProviderAddress, key: InstanceKey): ProviderAddress =>
+  providerAddress(module, source, alias, key)
+
+/** A module with a provider block cannot be repeated. */
+const onlyInstanceOf = ({ parent, config }: ModuleNodes): ModuleAddress =>
+  parent ? childModule(onlyInstanceOf(parent), config.call!.name, undefined) : rootModule
+
+const absent = (address: ProviderAddress): Checked<undefined> => {
+  const what =
+    address.key === undefined ? "provider block" : `key ${formatKey(address.key)} in the provider block's for_each`
+  const detail = `This object needs ${address.text}, but there is no such ${what}. An object can be read or deleted only through the configuration that made it, so keep that until the object is gone.`
+  return checked(undefined, [error("Provider configuration not present", detail)])
+}
+
 /** The provider configurations of one walk. */
 export class Providers {
+  /** The blocks whose real values their providers have seen. */
+  readonly validated = new Set<Node>()
   readonly #walk: Walk
   readonly #configured = new Map<string, Effect.Effect<Checked<ConfiguredProvider | undefined>>>()
 
@@ -93,12 +118,10 @@ export class Providers {
       : { node, frame, instance }
     return Effect.mapEager(this.#walk.evaluator.expression(key.expression, place), ({ value, diagnostics }) => {
       const text = convert(value, stringType)
-      const keyed = (chosen: InstanceKey): ProviderAddress =>
-        providerAddress(address.module, address.source, address.alias, chosen)
       if (hasErrors(diagnostics)) return checked(address, diagnostics)
       if (!(text instanceof Mismatch) && text.kind === "string" && text.marks === 0)
-        return checked(keyed(text.value), diagnostics)
-      if (value.kind === "unknown" && instance.key === ANY_KEY) return checked(keyed(ANY_KEY))
+        return checked(withKey(address, text.value), diagnostics)
+      if (value.kind === "unknown" && instance.key === ANY_KEY) return checked(withKey(address, ANY_KEY))
       if (value.kind === "unknown" && this.#walk.phase.name === "validate") return checked(address)
       const detail = "The key must be a string that is known when planning, and neither sensitive nor ephemeral."
       return checked(address, [error("Invalid provider instance key", detail, key.expression.range)])
@@ -106,50 +129,27 @@ export class Providers {
   }
 
   at(address: ProviderAddress): Effect.Effect<Checked<ConfiguredProvider | undefined>> {
-    const known = this.#configured.get(address.text)
-    if (known) return known
-    const binding = findProvider(this.#walk.config.tree, address)
-    if (!binding) return Effect.succeed(checked(undefined, [this.#absent(address)]))
-    const node = [...this.#walk.config.program.modules.get(binding.config.path)!.providers.values()].find(
-      (candidate) => candidate.binding.block === binding.block,
-    )
-    const own = providerAddress(binding.address.module, binding.address.source, binding.address.alias, address.key)
-    if (!node)
-      return address.key === undefined
-        ? this.#once(address, this.#configure(own, undefined))
-        : Effect.succeed(checked(undefined, [this.#absent(address)]))
-    return Effect.flatMapEager(this.#cellOf(node), (cell) => {
-      if (!cell) {
-        const detail = `The configuration of ${address.text} waits for the very object that needs it.`
-        return Effect.succeed(checked(undefined, [error("Cycle", detail, binding.block?.range)]))
-      }
-      if (cell.failed) return Effect.succeed(checked(undefined))
-      if (address.key !== ANY_KEY && !cell.result.has(address.key))
-        return Effect.succeed(checked(undefined, [this.#absent(address)]))
-      return this.#once(address, this.#configure(own, cell))
-    })
+    return this.#configured.get(address.text) ?? this.#find(address)
   }
 
-  #absent(address: ProviderAddress): Diagnostic {
-    const what =
-      address.key === undefined ? "provider block" : `key ${formatKey(address.key)} in the provider block's for_each`
-    return error(
-      "Provider configuration not present",
-      `This object needs ${address.text}, but there is no such ${what}. An object can be read or deleted only through the configuration that made it, so keep that until the object is gone.`,
-    )
-  }
+  readonly #find: Providers["at"] = Effect.fnUntracedEager(function* (this: Providers, address: ProviderAddress) {
+    const { config, scheduler } = this.#walk
+    const binding = findProvider(config.tree, address)
+    if (!binding || (!binding.block && address.key !== undefined)) return absent(address)
+    const own = withKey(binding.address, address.key)
+    if (!binding.block) return yield* this.#once(address, this.#configure(own, undefined))
 
-  #cellOf(node: ProviderNode): Effect.Effect<Cell<ProviderNode> | undefined> {
-    const steps = node.module.config.path
-      .split(".")
-      .flatMap((name, index) => (index % 2 ? [{ name, key: undefined }] : []))
-    return Effect.flatMapEager(this.#walk.frameAt({ steps, text: "", path: "" }), (frame) => {
-      const cell = frame?.cell(node)
-      return cell
-        ? Effect.mapEager(this.#walk.scheduler.request([cell]), (done) => (done ? cell : undefined))
-        : Effect.undefined
-    })
-  }
+    const module = config.program.modules.get(binding.config.path)!
+    const frame = yield* this.#walk.frameAt(onlyInstanceOf(module))
+    const cell = frame?.cell(module.providers.get(providerKey(binding.block))!)
+    if (!cell || !(yield* scheduler.request([cell]))) {
+      const detail = `The configuration of ${address.text} waits for the very object that needs it.`
+      return checked(undefined, [error("Cycle", detail, binding.block.range)])
+    }
+    if (cell.failed) return checked(undefined)
+    if (address.key !== ANY_KEY && !cell.result.has(address.key)) return absent(address)
+    return yield* this.#once(address, this.#configure(own, cell))
+  })
 
   #once(
     address: ProviderAddress,
@@ -186,8 +186,8 @@ export class Providers {
     const key = address.key === ANY_KEY ? [...cell!.result.keys()][0] : address.key
     const config = cell ? cell.result.get(key) : usable(impliedConfig(address, schema))
     const options = { deferralAllowed: walk.phase.deferralAllowed ?? false }
-    const running = providerAddress(address.module, address.source, address.alias, key)
-    const provider = config && usable(yield* pool.configured(running, config, options))
+    if (cell) this.validated.add(cell.node)
+    const provider = config && usable(yield* pool.configured(withKey(address, key), config, options))
     return provider && { address, provider, schema, upstream: cell ?? NO_UPSTREAM, deferred: cell?.deferred ?? false }
   })
 }

@@ -1,23 +1,27 @@
 import type { Repetition } from "@planwright/config"
-import { error, hasErrors } from "@planwright/hcl"
+import { error, hasErrors, warning } from "@planwright/hcl"
 import type { Diagnostic, HclFunction } from "@planwright/hcl"
 import { instanceAddress, resourceAddress } from "@planwright/model"
 import type { CheckResult, InstanceAddress, ModuleAddress, ResourceAddress } from "@planwright/model"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { PreparedConfig } from "../environment.ts"
+import { isAction } from "../program/node.ts"
 import type { CallNode, Node, ResourceNode } from "../program/node.ts"
 import { computeCell } from "./cells.ts"
 import { CheckBook } from "./checkBook.ts"
+import { failsWith } from "./conditions.ts"
+import type { Wording } from "./conditions.ts"
 import { Leases } from "./ephemeral.ts"
 import { Evaluator } from "./evaluator.ts"
 import type { PhaseName } from "./evaluator.ts"
 import {
   expand,
-  MAX_INSTANCES,
+  MAX_TOTAL_INSTANCES,
   ONLY_INSTANCE,
   placeholder,
   single,
+  TOO_MANY_IN_ALL,
   undecided,
   unknownExpansionError,
 } from "./expansion.ts"
@@ -39,6 +43,8 @@ export interface Phase {
   readonly earlierChecks?: ReadonlyArray<CheckResult> | undefined
   /** What must be done before a resource's value can be had, if that is less than all its inputs. */
   readonly resourceInputs?: ((node: ResourceNode) => ReadonlyArray<Node>) | undefined
+  /** Whether a provider is asked about its block as soon as that is evaluated, rather than when it is configured. */
+  readonly validatesProvider?: ((node: Node) => boolean) | undefined
   /** The value of each instance. */
   readonly resource: (walk: Walk, cell: Cell<ResourceNode>, expansion: Expansion) => Effect.Effect<ReadonlyArray<Value>>
   /** Further work on a call's instances, which whatever waits for the whole call waits for too. */
@@ -46,9 +52,6 @@ export interface Phase {
   /** In addition to the built-in ones. */
   readonly functions?: ReadonlyMap<string, HclFunction> | undefined
 }
-
-/** Nested expansions multiply, so their sum has a limit too. */
-const MAX_TOTAL_INSTANCES = 3 * MAX_INSTANCES
 
 /** One pass over a configuration: its cells, and what they share. */
 export class Walk implements Rules {
@@ -109,8 +112,19 @@ export class Walk implements Rules {
     return failed
   }
 
+  /** What a failed condition of a resource or an output leads to. */
+  failsWith(summary: string): Wording {
+    return failsWith(summary, this.phase.lenient ? warning : error)
+  }
+
+  /** Past the limit on instances, nothing more is expanded or planned. */
+  get isTooLarge(): boolean {
+    return this.#instances > MAX_TOTAL_INSTANCES
+  }
+
   /** Demands the wanted nodes in every instance of every module whose call is wanted. */
   force(wanted: (node: Node) => boolean, entered?: (frame: Frame) => void, frame: Frame = this.root): void {
+    if (this.isTooLarge) return
     entered?.(frame)
     for (const node of frame.module.nodes) {
       if (!wanted(node)) continue
@@ -165,19 +179,21 @@ export class Walk implements Rules {
     if (!repetition) return Effect.succeed(frame.isPlaceholder ? placeholder(undefined) : single)
     const { kind, expression } = repetition
     const validating = this.phase.name === "validate"
-    if (node.broken) return Effect.succeed(validating ? placeholder(kind) : undecided(kind))
+    cell.failed ||= this.isTooLarge
+    if (node.broken || this.isTooLarge) return Effect.succeed(validating ? placeholder(kind) : undecided(kind))
     return Effect.mapEager(this.evaluator.expression(expression, { node, frame }), ({ value, diagnostics }) => {
       const found = this.report(diagnostics, cell) ? undefined : expand(repetition, value)
       const expansion = found && "severity" in found ? void this.report([found], cell) : found
       if (validating) return placeholder(kind, value)
       if (expansion && !frame.isPlaceholder) {
-        if ((this.#instances += expansion.instances.length) <= MAX_TOTAL_INSTANCES) return expansion
-        const detail = `A configuration can have at most ${MAX_TOTAL_INSTANCES.toLocaleString("en-US")} instances in all.`
-        this.report([error("Too many instances", detail, expression.range)], cell)
+        this.#instances += expansion.instances.length
+        if (!this.isTooLarge) return expansion
+        this.report([error("Too many instances", TOO_MANY_IN_ALL, expression.range)], cell)
       }
       if (!cell.failed && whenUnknown === "error") this.report([unknownExpansionError(repetition)], cell)
       if (cell.failed || whenUnknown !== "placeholder") return undecided(kind)
-      cell.deferred = true
+      // An action's unknown instances defer its resources only when a trigger fires.
+      cell.deferred ||= node.kind !== "expansion" || !isAction(node.of)
       return placeholder(kind, value)
     })
   }

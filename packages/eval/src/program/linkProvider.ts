@@ -1,0 +1,56 @@
+import { error, references, simpleScope } from "@planwright/hcl"
+import { compileBody } from "../body/index.ts"
+import type { Linker } from "./linker.ts"
+import type { ModuleNodes, Node, ProviderNode } from "./node.ts"
+
+/** Comes after the blocks that may use the provider. */
+export const linkProvider = (linker: Linker, node: ProviderNode): void => {
+  const { module, binding } = node
+  const { body, forEach } = binding.block!
+  const schema = linker.schemas.get(binding.address.source)
+  const link = (): void => {
+    linker.expression(node, forEach, { module })
+    node.body = schema && linker.take(compileBody(body, schema.provider))
+    if (node.body) linker.body(node, node.body, { module, repetition: forEach && "for_each" })
+  }
+  node.broken = !schema
+  if (node.used) link()
+  else node.withheld = linker.withhold(link)
+}
+
+/** State names a provider's instances, so they must not depend on any object. */
+export const refuseLateInstances = (linker: Linker, node: ProviderNode): void => {
+  const { forEach } = node.binding.block!
+  if (!forEach) return
+  const used = references(forEach).map((traversal) => node.references.get(traversal))
+  const reached = new Set<Node>(used.flatMap((reference) => (reference?.kind === "node" ? [reference.node] : [])))
+  for (const next of reached) {
+    if (next.kind === "resource" || next.kind === "view") {
+      const detail =
+        "A provider's for_each can use variables and locals, but no resource, data source or module output."
+      return linker.report(error("Invalid for_each argument", detail, forEach.range))
+    }
+    if (next.kind === "validation") reached.add(next.of)
+    else for (const input of next.inputs) if (input.kind !== "call") reached.add(input)
+  }
+}
+
+/** Its mistakes count only if the module has a resource of that provider. */
+export const decodeProviderMeta = (linker: Linker, { config, providerMeta, resources }: ModuleNodes): void => {
+  for (const [name, { body, range }] of config.module.providerMeta) {
+    const source = config.providerSource(name)
+    const schema = linker.schemas.get(source)
+    if (!schema) continue
+    const mistakes = linker.withhold(() => {
+      if (!schema.providerMeta) {
+        return linker.report(error("Unsupported provider_meta block", `${source} takes no provider_meta.`, range))
+      }
+      const constants = simpleScope(new Map(), () => undefined)
+      providerMeta.set(source, linker.take(linker.take(compileBody(body, schema.providerMeta)).evaluate(constants)))
+    })
+    const isUsed = [...resources.values()].some(
+      ({ definition }) => definition?.provider.binding.address.source === source,
+    )
+    if (isUsed) mistakes.forEach(linker.report)
+  }
+}

@@ -1,0 +1,53 @@
+import { constrain, explainMismatch, secrecyOf } from "@planwright/config"
+import { error } from "@planwright/hcl"
+import type { Diagnostic } from "@planwright/hcl"
+import { within } from "@planwright/model"
+import { dynamicValue, EPHEMERAL, mark, Mismatch, SENSITIVE } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import type { OutputNode } from "../program/node.ts"
+import { checkConditions } from "./conditions.ts"
+import type { Cell } from "./frame.ts"
+import type { Walk } from "./walk.ts"
+
+const exported = ({ output, module }: OutputNode, given: Value): Value | Diagnostic => {
+  const { name, constraint, value: expression } = output
+  const { holds } = given
+  const value = constraint ? constrain(given, constraint) : given
+  if (value instanceof Mismatch) {
+    const secret = (secrecyOf(output) | (holds & (SENSITIVE | EPHEMERAL))) !== 0
+    return error("Invalid output value", explainMismatch(value, constraint!.type, secret), expression.range)
+  }
+  if (holds & EPHEMERAL && !output.ephemeral) {
+    const advice = module.parent ? "Set ephemeral = true on the output." : "The outputs of the root module are stored."
+    return error("Ephemeral value not allowed", `The value of "${name}" is ephemeral. ${advice}`, expression.range)
+  }
+  if (holds & SENSITIVE && !output.sensitive && !module.parent) {
+    const detail = `To confirm that "${name}" is meant to export sensitive data, set sensitive = true on it.`
+    return error("Output refers to sensitive values", detail, output.range)
+  }
+  return mark(value, secrecyOf(output))
+}
+
+const evaluateOutput = (walk: Walk, cell: Cell<OutputNode>): Effect.Effect<Value> =>
+  Effect.mapEager(walk.evaluator.expression(cell.node.output.value, cell), ({ value, diagnostics }) => {
+    if (walk.report(diagnostics, cell)) return dynamicValue
+    const result = exported(cell.node, value)
+    if (!("severity" in result)) return result
+    walk.report([result], cell)
+    return dynamicValue
+  })
+
+/** Preconditions come first, since they may guard the value against an error. */
+export const outputValue = (walk: Walk, cell: Cell<OutputNode>): Effect.Effect<Value> => {
+  const { node, frame } = cell
+  const { name, preconditions } = node.output
+  if (node.broken) return Effect.succeed(dynamicValue)
+  if (preconditions.length === 0) return evaluateOutput(walk, cell)
+  const wording = walk.failsWith("Module output value precondition failed")
+  const checking = walk.evaluator.run(cell, (scope) => checkConditions(preconditions, scope, wording))
+  return Effect.flatMapEager(checking, (outcome) => {
+    walk.checks.record(node, within(frame.address.text, `output.${name}`), outcome)
+    return walk.report(outcome.diagnostics, cell) ? Effect.succeed(dynamicValue) : evaluateOutput(walk, cell)
+  })
+}
