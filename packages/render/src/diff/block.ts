@@ -49,7 +49,7 @@ const nestedBlockLines = (whole: Pair, block: BlockSchema, place: Place, spaced:
         group += `${lineStart(place, part.edit)}${keyText(name)}${label} ${bodyText(part, schema.block, place)}\n`
       }
     }
-    if (group !== "") lines += spaced || lines !== "" ? `\n${group}` : group
+    if (group !== "") lines += spaced ? `\n${group}` : group
   }
   return hidden === 0 ? lines : `${lines}\n${hiddenLine(place, hidden, "block")}`
 }
