@@ -2,13 +2,14 @@ import { driveApplying, once } from "@planwright/eval"
 import type { ApplyOracle, PreparedConfig } from "@planwright/eval"
 import { error, hasErrors, warning } from "@planwright/hcl"
 import type { Diagnostic } from "@planwright/hcl"
+import { parseSelector } from "@planwright/model"
+import type { Selector } from "@planwright/model"
 import { checkGraph, describeOperation } from "@planwright/plan"
 import type { Plan } from "@planwright/plan"
 import type { Journal, State } from "@planwright/state"
-import { mark, SENSITIVE, unknownAsNull, unmarkDeep } from "@planwright/values"
-import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { Executor } from "./executor.ts"
+import { discardData, storeOutputs } from "./finalState.ts"
 import type { ApplyGlue } from "./glue.ts"
 import { Operations } from "./operations.ts"
 import { Results } from "./results.ts"
@@ -25,6 +26,9 @@ export interface ApplyOptions {
   readonly wrapGlue?: ((glue: ApplyGlue, oracle: ApplyOracle) => ApplyGlue) | undefined
 }
 
+const selectors = (texts: ReadonlyArray<string>): Array<Selector> =>
+  texts.flatMap((text) => parseSelector(text).value ?? [])
+
 const refusal = (plan: Plan, config: PreparedConfig): ReadonlyArray<Diagnostic> => {
   if (plan.errored)
     return [
@@ -35,6 +39,11 @@ const refusal = (plan: Plan, config: PreparedConfig): ReadonlyArray<Diagnostic> 
     ]
   const flaw = checkGraph(plan)
   if (flaw) return [error("Invalid plan", flaw)]
+  const generated = plan.changes.find(({ generatedConfig, action }) => generatedConfig && action !== "no-op")
+  if (generated) {
+    const detail = `The block that was generated for ${generated.address.text} would change the object. Review it, and plan again.`
+    return [error("Cannot apply a change to generated configuration", detail)]
+  }
   return hasErrors(config.diagnostics) ? config.diagnostics : []
 }
 
@@ -71,16 +80,6 @@ const execute = (
   ])
 }
 
-const storeOutputs = (state: State, plan: Plan, evaluated: ReadonlyMap<string, Value | undefined>): void => {
-  for (const { name, action } of plan.outputs) {
-    const value = evaluated.get(name)
-    if (action !== "delete" && !evaluated.has(name)) continue
-    const stored = value && mark(unknownAsNull(unmarkDeep(value)), value.marks & SENSITIVE)
-    if (!stored || stored.kind === "null") state.outputs.delete(name)
-    else state.outputs.set(name, stored)
-  }
-}
-
 /** Does what a plan's graph says, and builds nothing. It cannot be interrupted, only asked to stop by its signal. */
 export const applyPlan: (
   plan: Plan,
@@ -105,6 +104,7 @@ export const applyPlan: (
       applied: results.get,
       readErrors: ({ text }) => executor?.readErrors.get(text),
       outputs: new Set(plan.outputs.flatMap(({ name, action }) => (isNormal && action !== "delete" ? [name] : []))),
+      targeting: { targets: selectors(plan.targets), excludes: selectors(plan.excludes) },
       thorough: () => isNormal && !signal.aborted,
     },
     (oracle) =>
@@ -127,7 +127,6 @@ export const applyPlan: (
   ])
   storeOutputs(journal.state, plan, applied.outputs)
   journal.state.checks = applied.checks
-  if (!hasErrors(diagnostics))
-    for (const address of plan.discardedData ?? []) journal.state.set(address, undefined, undefined)
+  discardData(journal.state, plan, hasErrors(diagnostics))
   return diagnostics
 }, Effect.uninterruptible)

@@ -2,7 +2,8 @@ import type { Driven, PreparedConfig } from "@planwright/eval"
 import { hasErrors } from "@planwright/hcl"
 import type { CheckResult } from "@planwright/model"
 import type { Invocation, OutputChange, Plan } from "@planwright/plan"
-import { unmarkDeep } from "@planwright/values"
+import { sameObject } from "@planwright/state"
+import { isWhollyKnown, unmarkDeep } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { deferredChanges, deferredInvocations } from "./deferral.ts"
@@ -10,6 +11,8 @@ import { buildGraph } from "./executionGraph.ts"
 import { outputChanges, refreshedOutputs } from "./outputs.ts"
 import type { Planner } from "./planner.ts"
 import { schemasInUse } from "./schemas.ts"
+
+type Draft = Omit<Plan, "applyable">
 
 const plannedVariables = ({
   tree,
@@ -27,14 +30,36 @@ const plannedVariables = ({
 }
 
 const plannedOutputs = (
-  planner: Planner,
+  { mode, refresh, state }: Planner,
   config: PreparedConfig,
   { outputs }: Driven<unknown>,
   whole: boolean,
-): Array<OutputChange> =>
-  planner.mode === "destroy"
-    ? outputChanges(planner.state.outputs, new Map(), () => whole)
-    : outputChanges(planner.state.outputs, outputs, (name) => whole && !config.tree.module.outputs.has(name))
+): Array<OutputChange> => {
+  const changes = outputChanges(state.outputs, outputs, (name) => whole && !config.tree.module.outputs.has(name))
+  if (mode !== "destroy") return changes
+  return outputChanges(
+    refresh && whole ? refreshedOutputs(state.outputs, changes) : state.outputs,
+    new Map(),
+    () => whole,
+  )
+}
+
+/** A refresh is worth storing if it changes anything about an object, even if that is no drift. */
+const refreshMatters = ({ previousState, refreshedState, drift, outputs }: Draft): boolean =>
+  drift.length > 0 ||
+  outputs.some(({ action, after }) => action !== "no-op" && isWhollyKnown(after)) ||
+  previousState
+    .objects()
+    .some(({ address, deposed, object }) => !sameObject(object, refreshedState.object(address, deposed)))
+
+const hasWork = (plan: Draft): boolean => {
+  if (plan.invocations.length > 0) return true
+  if (plan.mode === "refresh-only") return refreshMatters(plan)
+  return (
+    plan.outputs.some(({ action }) => action !== "no-op") ||
+    plan.changes.some(({ action, previousAddress, importing }) => action !== "no-op" || previousAddress || importing)
+  )
+}
 
 const undecided = (check: CheckResult): CheckResult => ({ ...check, status: "unknown", objects: undefined })
 
@@ -73,16 +98,10 @@ export const assemblePlan: (
 
   const active = changes.filter(({ action }) => action !== "no-op")
   const changedOutputs = outputs.flatMap(({ name, action }) => (action === "no-op" ? [] : [name]))
-  const hasWork =
-    active.length + changedOutputs.length + invocations.length > 0 ||
-    (mode === "refresh-only"
-      ? drift.length > 0
-      : changes.some(({ previousAddress, importing }) => previousAddress ?? importing))
-  return {
+  const plan: Draft = {
     mode,
     errored,
     complete: !errored && !narrowed && deferred.length === 0 && planner.undecided.size === 0,
-    applyable: !errored && hasWork,
     timestamp,
     ...plannedVariables(config),
     targets,
@@ -104,4 +123,5 @@ export const assemblePlan: (
     graph: errored ? [] : graph,
     schemas: yield* schemasInUse(config, [refreshedState, previousState]),
   }
+  return { ...plan, applyable: !errored && hasWork(plan) }
 })

@@ -61,7 +61,10 @@ export const planDestroy: (planner: Planner) => Verdict = Effect.fnUntraced(func
   const { state, oracle, ledger } = planner
   const going = yield* doomed(planner, [...instancesUnder(state, rootModule), ...ledger.newlyRead(state)])
   // A data source's result stays until the apply, whose providers may be configured from it.
-  for (const address of going) if (address.resource.mode === "data") planner.discardedData.push(address)
+  const { targets = [] } = planner.options
+  const isNamed = targets.length > 0 ? matcher(targets) : (): boolean => true
+  for (const address of going)
+    if (address.resource.mode === "data" && isNamed(address)) planner.discardedData.push(address)
   const objects = going.flatMap((address) =>
     address.resource.mode === "managed" ? objectKeys(planner, address).map((deposed) => ({ address, deposed })) : [],
   )

@@ -7,7 +7,7 @@ import { unknownValue } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { planData } from "./data.ts"
 import { askProvider } from "./invocations.ts"
-import { planManaged } from "./managed.ts"
+import { missingObject, planManaged } from "./managed.ts"
 import { instancesUnder } from "./moves.ts"
 import type { PlannerGlue } from "./options.ts"
 import { planOrphans } from "./orphans.ts"
@@ -24,8 +24,7 @@ const planDesired = (planner: Planner, desired: DesiredResourceInstance): Effect
   }
   // A provider that has no object to look at need not be configured.
   if (!isData && planner.mode !== "normal" && !planner.state.object(address)) {
-    if (planner.mode === "destroy") planner.pending.add(address.resource)
-    return Effect.succeed({ value: unknown, diagnostics: [] })
+    return Effect.succeed({ value: missingObject(planner, desired), diagnostics: [] })
   }
   return Effect.flatMapEager(planner.target(address, provider, lifecycle), ({ value: target, diagnostics }) =>
     target

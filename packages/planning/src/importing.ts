@@ -2,13 +2,13 @@ import type { ImportTarget, UnconfiguredImport } from "@planwright/eval"
 import { checked, error, hasErrors, warning } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
 import { markBySchema, normalizeLegacy } from "@planwright/model"
-import type { Deferrable } from "@planwright/model"
-import { generateConfig, generatedConfigValue, placed, planObject, providerFault } from "@planwright/plan"
+import { generateConfig, generatedConfigValue, placed, providerFault } from "@planwright/plan"
 import type { ResourceChange } from "@planwright/plan"
-import { convert, formatPath, identical, Mismatch, objectType } from "@planwright/values"
+import { convert, formatPath, Mismatch, objectType } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
-import type { Known } from "./ledger.ts"
+import { decide } from "./decide.ts"
+import type { Prior } from "./decide.ts"
 import type { Planner, Target } from "./planner.ts"
 import { readObject } from "./refresh.ts"
 
@@ -21,18 +21,12 @@ const identityOf = ({ schema, type }: Target, given: Value): Value | Diagnostic 
   return error("Invalid import identity", `identity${formatPath(identity.path)}: ${identity.message}.`)
 }
 
-export interface Imported extends Deferrable {
-  /** Absent when the import is deferred. */
-  readonly known: Known | undefined
-  readonly importing: NonNullable<ResourceChange["importing"]>
-}
-
-/** Fetches an existing object and reads it, so that it can be planned like one from state. */
+/** Fetches an existing object and reads it, so that it can be planned like one from state. A deferred import has none. */
 export const importObject: (
   planner: Planner,
   target: Target,
   source: ImportTarget,
-) => Effect.Effect<Checked<Imported | undefined>> = Effect.fnUntraced(function* (
+) => Effect.Effect<Checked<Prior | undefined>> = Effect.fnUntraced(function* (
   planner,
   target,
   { address, id, identity: given, range },
@@ -89,27 +83,27 @@ export const planGeneratedImport: (
 
   const config = generatedConfigValue(target.block, prior.value)
   const verdict = yield* target.provider.validate("managed", target.type, config)
-  // The block is worth having even when the provider objects to it: the user mends it and plans again.
+  const wish = { address, config, lifecycle: (yield* planner.oracle.lifecycle(address.resource)).value }
   const planned = hasErrors(verdict)
     ? checked(undefined)
-    : yield* planner.limited(planObject(target, prior, config, []))
-  const differs = planned.value && !identical(prior.value, planned.value.value)
-  const detail =
-    "The provider would change the object to match the generated block. This plan only imports it; the next one shows that change."
-  const notice = differs ? [warning("Generated configuration differs from the object", detail)] : []
+    : yield* planner.limited(decide(planner, target, wish, imported.value))
+  // The block is worth having even when the provider objects to it: the user mends it and plans again.
+  const change: ResourceChange = planned.value?.change ?? {
+    address,
+    provider: target.providerAddress,
+    action: "no-op",
+    before: prior.value,
+    after: prior.value,
+    importing: imported.value.importing,
+  }
+  const detail = "The provider would change the object to match the generated block. Review it, and plan again."
+  const notice = change.action === "no-op" ? [] : [warning("Generated configuration differs from the object", detail)]
   planner.add({
     change: {
-      address,
-      provider: target.providerAddress,
-      action: "no-op",
-      before: prior.value,
-      after: prior.value,
-      beforeIdentity: prior.identity,
-      afterIdentity: prior.identity,
-      importing: imported.value.importing,
+      ...change,
       generatedConfig: generateConfig(address, source.providerReference, target.block, prior.value),
     },
-    upstream: undefined,
+    upstream: target.upstream,
     provider: target.upstream,
     storedDependencies: [],
     dependencies: [],

@@ -1,11 +1,11 @@
 import type { DesiredResourceInstance, PlannedInstance } from "@planwright/eval"
 import { checked, hasErrors } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
-import type { Deferrable, PlannedObject, RemoteObject } from "@planwright/model"
-import { planObject, sameSensitivity } from "@planwright/plan"
-import type { ChangeAction, ChangeReason, ResourceChange } from "@planwright/plan"
-import { identical, isWhollyKnown, nullValue, unknownValue } from "@planwright/values"
+import { dynamicValue, unknownValue } from "@planwright/values"
+import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
+import { decide } from "./decide.ts"
+import type { Prior } from "./decide.ts"
 import type { Entry } from "./entry.ts"
 import { importObject } from "./importing.ts"
 import { fireTriggers } from "./invocations.ts"
@@ -14,12 +14,6 @@ import { refuseDestroy } from "./orphans.ts"
 import type { Planner, Target } from "./planner.ts"
 import { loadObject } from "./refresh.ts"
 import { firedTrigger } from "./replaceTriggers.ts"
-
-interface Prior extends Deferrable {
-  /** Absent when there never was an object. */
-  readonly known: Known | undefined
-  readonly importing?: ResourceChange["importing"]
-}
 
 const NEW: Effect.Effect<Checked<Prior>> = Effect.succeed(checked({ known: undefined }))
 
@@ -51,76 +45,26 @@ const updateSettings = (
   }
 }
 
-const replacement = ({ lifecycle }: DesiredResourceInstance): ChangeAction =>
-  lifecycle.destroy === false
-    ? "create-then-forget"
-    : lifecycle.createBeforeDestroyFrom === undefined
-      ? "delete-then-create"
-      : "create-then-delete"
-
-const isUnchanged = (prior: RemoteObject, planned: PlannedObject): boolean =>
-  isWhollyKnown(planned.value) && identical(prior.value, planned.value) && sameSensitivity(prior.value, planned.value)
-
-const decide: (
+const decideDesired = (
   planner: Planner,
   target: Target,
   desired: DesiredResourceInstance,
   prior: Prior,
-) => Effect.Effect<Checked<({ readonly change: ResourceChange } & Deferrable) | undefined>> = Effect.fnUntraced(
-  function* (planner, target, desired, { known, importing }) {
-    const { address, config, lifecycle } = desired
-    const nothing = { value: nullValue(target.block.type) }
-    const existing = known && known.object.value.kind !== "null" ? known.object : undefined
-    const tainted = existing !== undefined && known?.settings.tainted === true
-    const trigger = desired.deferred ? checked(undefined) : firedTrigger(planner, desired.replaceTriggers)
-    if (hasErrors(trigger.diagnostics)) return checked(undefined, trigger.diagnostics)
+): ReturnType<typeof decide> => {
+  const { value: fired, diagnostics } = firedTrigger(planner, desired.deferred ? [] : desired.replaceTriggers)
+  return hasErrors(diagnostics)
+    ? Effect.succeed(checked(undefined, diagnostics))
+    : decide(planner, target, desired, prior, fired)
+}
 
-    const first = yield* planObject(target, existing && !tainted ? existing : nothing, config, lifecycle.ignoreChanges)
-    if (!first.value) return checked(undefined, first.diagnostics)
-    const reasons: ReadonlyArray<ChangeReason | false> = [
-      trigger.value !== undefined && "replace_by_triggers",
-      tainted && "replace_because_tainted",
-      existing !== undefined && planner.forced.has(address.text) && "replace_by_request",
-      first.value.requiresReplace.length > 0 && "replace_because_cannot_update",
-    ]
-    const reason = reasons.find(Boolean) || undefined
-    // The new object starts from nothing, and so takes the configured value of what is otherwise ignored.
-    const last =
-      existing && reason && !tainted
-        ? yield* planObject(target, { ...nothing, private: first.value.private }, config, [])
-        : first
-    const planned = last.value
-    if (!planned) return checked(undefined, last.diagnostics)
+/** What references see of an instance that does not exist, in the modes that make nothing. */
+export const missingObject = (planner: Planner, { address, schema }: DesiredResourceInstance): Value => {
+  if (planner.mode !== "destroy") return dynamicValue
+  planner.pending.add(address.resource)
+  return unknownValue(schema.block.type)
+}
 
-    const action = !existing
-      ? "create"
-      : reason
-        ? replacement(desired)
-        : isUnchanged(existing, planned)
-          ? "no-op"
-          : "update"
-    const inherited = lifecycle.createBeforeDestroyFrom !== address.resource.block && action === "create-then-delete"
-    const change: ResourceChange = {
-      address,
-      previousAddress: planner.previousAddress(address),
-      provider: target.providerAddress,
-      action,
-      reason,
-      before: (existing ?? nothing).value,
-      after: action === "no-op" ? existing!.value : planned.value,
-      beforeIdentity: existing?.identity,
-      afterIdentity: planned.identity,
-      private: planned.private,
-      replacePaths: first.value.requiresReplace.length > 0 ? first.value.requiresReplace : undefined,
-      triggeredBy: existing && trigger.value,
-      inheritsOrderFrom: inherited ? lifecycle.createBeforeDestroyFrom : undefined,
-      importing,
-    }
-    return checked({ change, deferred: first.value.deferred ?? planned.deferred }, first.diagnostics)
-  },
-)
-
-/** In the modes that make nothing, an instance is what its refresh finds, and unknown if it does not exist. */
+/** In the modes that make nothing, an instance is what its refresh finds. */
 const onlyRefreshed = (
   planner: Planner,
   desired: DesiredResourceInstance,
@@ -130,8 +74,7 @@ const onlyRefreshed = (
   if (known) updateSettings(planner, known, desired, false)
   if (deferred) planner.undecided.set(desired.address.text, deferred)
   if (known && known.object.value.kind !== "null") return { value: known.object.value, diagnostics, deferred }
-  if (planner.mode === "destroy") planner.pending.add(desired.address.resource)
-  return { value: unknownValue(desired.schema.block.type), diagnostics }
+  return { value: missingObject(planner, desired), diagnostics }
 }
 
 export const planManaged: (
@@ -148,7 +91,9 @@ export const planManaged: (
       diagnostics.push(...found.diagnostics)
       return [
         found.value,
-        found.value && planner.mode === "normal" ? yield* decide(planner, target, desired, found.value) : undefined,
+        found.value && planner.mode === "normal"
+          ? yield* decideDesired(planner, target, desired, found.value)
+          : undefined,
       ] as const
     }),
   )

@@ -102,7 +102,8 @@ export const planUnwanted: (
   const entry: Entry = {
     change: {
       address,
-      previousAddress: planner.previousAddress(address),
+      // In a destroy, as in the reference engines, moves belong to the refresh that comes first.
+      previousAddress: occasion === "destroy" && planner.refresh ? undefined : planner.previousAddress(address),
       deposed,
       provider: target.providerAddress,
       action: forgets ? "forget" : "delete",

@@ -1,4 +1,4 @@
-import { drivePlanning } from "@planwright/eval"
+import { drivePlanning, matcher } from "@planwright/eval"
 import type { Driven, PreparedConfig, Walked } from "@planwright/eval"
 import { checked, error, hasErrors, warning } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
@@ -47,14 +47,17 @@ const planInvoked: (planner: Planner, invoked: Array<Invocation>) => Verdict = E
 )
 
 /** A plan that records only half of a move would leave the state with neither address right. */
-const untargetedMoves = ({ moves, oracle }: Planner): Array<Diagnostic> => {
-  const left = [...moves.origins.values()].filter(({ to }) => to.resource.mode === "managed" && !oracle.isTargeted(to))
+const untargetedMoves = ({ moves, oracle, options: { targets = [] } }: Planner): Array<Diagnostic> => {
+  const isCovered = targets.length > 0 ? matcher(targets) : oracle.isTargeted
+  const left = [...moves.origins.values()].filter(
+    ({ from, to }) => to.resource.mode === "managed" && !(isCovered(from) && isCovered(to)),
+  )
   if (left.length === 0) return []
   const lines = left.map(({ from, to }) => `\n  ${from.text} to ${to.text}`)
   return [
     error(
       "Moved objects are left out by targeting",
-      `Include these moves in the plan, or apply them first:${lines.join("")}`,
+      `Include both ends of these moves in the plan, or apply them first:${lines.join("")}`,
     ),
   ]
 }

@@ -3,4 +3,5 @@ export { generateScenario, type Round, type Scenario, type ScenarioOptions } fro
 export { playScenario, type RoundResult, Simulation } from "./play.ts"
 export { labFactory, REQUIREMENTS } from "./provider.ts"
 export { Remote } from "./remote.ts"
-export { type Planned, Workbench } from "./workbench.ts"
+export { Sandbox, thing } from "./sandbox.ts"
+export { memoryJournal, type Planned, Workbench } from "./workbench.ts"

@@ -115,8 +115,22 @@ const lostObjects = ({ state, remote }: Outcome): Array<string> => {
   ]
 }
 
+/**
+ * No order works if a holder can be deleted only through a provider that is configured from what replaces the held
+ * object. Only an alias is configured from resources.
+ */
+const isDeadlocked = ({ changes }: Plan, { summary, detail }: Diagnostic): boolean =>
+  summary === REFUSED &&
+  changes.some(({ action }) => action === "delete-then-create") &&
+  changes.some(
+    ({ provider, before }) => provider.alias !== undefined && detail.endsWith(`held by ${textAt(before, "id")}.`),
+  )
+
 export const applyViolations = (outcome: Outcome): Array<string> => [
-  ...unexpected(outcome.diagnostics, outcome.mayBeRefused ? [INJECTED, REFUSED] : [INJECTED]),
+  ...unexpected(
+    outcome.diagnostics.filter((diagnostic) => !isDeadlocked(outcome.plan, diagnostic)),
+    outcome.mayBeRefused ? [INJECTED, REFUSED] : [INJECTED],
+  ),
   ...departures(outcome),
   ...wrongValues(outcome),
   ...lostObjects(outcome),

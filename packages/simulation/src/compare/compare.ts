@@ -12,6 +12,7 @@ import { generateScenario } from "../generate/scenario.ts"
 import type { Round } from "../generate/scenario.ts"
 import { describeDiagnostic, Workbench } from "../workbench.ts"
 import { differences } from "./differences.ts"
+import { knownDifference } from "./known.ts"
 import { Lab } from "./lab.ts"
 import { Terraform } from "./terraform.ts"
 import type { Finished } from "./terraform.ts"
@@ -33,6 +34,9 @@ const scratch = mkdtempSync(join(tmpdir(), "planwright-compare-"))
 const lab = await Lab.start(resolve(shared, "lab/main.mjs"), scratch)
 const terraform = new Terraform(join(scratch, "project"), { ...process.env, ...lab.env })
 const bench = new Workbench([...reattachedFactories(lab.env).value.values()][0]!)
+
+/** For each known difference, the seeds that show it. */
+const explained = new Map<string, Set<number>>()
 
 const verdicts = (phase: string, ours: ReadonlyArray<Diagnostic>, theirs: Finished): Array<string> => {
   if (hasErrors(ours) !== theirs.ok) return []
@@ -75,8 +79,12 @@ const compareSeed = async (seed: number): Promise<boolean> => {
   for (const [index, round] of rounds.entries()) {
     const found = await compareRound(round)
     const flags = JSON.stringify([round.mode, round.refresh, ...round.targets])
-    for (const line of found) console.log(`seed ${seed}, round ${index + 1} ${flags}: ${line}`)
-    same &&= found.length === 0
+    for (const line of found) {
+      const known = knownDifference(line, round, found)
+      if (known) explained.set(known, (explained.get(known) ?? new Set<number>()).add(seed))
+      else console.log(`seed ${seed}, round ${index + 1} ${flags}: ${line}`)
+      same &&= known !== undefined
+    }
     if (!same && first === last) {
       console.log(`The files of this round are in ${scratch}`)
       break
@@ -88,7 +96,8 @@ const compareSeed = async (seed: number): Promise<boolean> => {
 try {
   let agreed = 0
   for (let seed = Number(first); seed <= Number(last); seed++) if (await compareSeed(seed)) agreed++
-  console.log(`${agreed} of ${Number(last) - Number(first) + 1} seeds agree`)
+  console.log(`${agreed} of ${Number(last) - Number(first) + 1} seeds agree, but for these known differences:`)
+  for (const [known, seeds] of explained) console.log(`  ${known}: ${seeds.size} seeds, first ${[...seeds][0]}`)
 } finally {
   await bench.close()
   lab.stop()

@@ -1,0 +1,40 @@
+import { expect, test } from "vitest"
+import { generateScenario, playScenario } from "../src/index.ts"
+
+/** The last two once found faults. */
+const SEEDS = [...Array.from({ length: 100 }, (_, index) => index + 1), 184, 232]
+
+test("the engine keeps its promises, whatever is edited and whatever fails", { timeout: 300_000 }, async () => {
+  const seen = new Set<string>()
+  for (const seed of SEEDS) {
+    const results = await playScenario(generateScenario(seed, { rounds: 4 }))
+    expect(results.at(-1)!.violations, `seed ${seed}, round ${results.length}`).toEqual([])
+    for (const { plan } of results) {
+      seen.add(plan.mode)
+      for (const { action, deposed, previousAddress } of plan.changes) {
+        seen.add(deposed ? "deposed" : previousAddress ? "moved" : action)
+      }
+      for (const { trigger } of plan.invocations) seen.add(trigger!.event.replace(/.*_/, "on "))
+    }
+  }
+  expect([...seen].sort().join(", ")).toBe(
+    "create, create-then-delete, delete, delete-then-create, deposed, destroy, forget, moved, no-op, normal, " +
+      "on create, on destroy, on update, read, refresh-only, update",
+  )
+})
+
+test("a seed always gives the same scenario", () => {
+  expect(generateScenario(7)).toEqual(generateScenario(7))
+  expect(generateScenario(7).rounds).not.toEqual(generateScenario(8).rounds)
+})
+
+test("an edited literal knows its place", () => {
+  const rounds = SEEDS.slice(0, 20).flatMap((seed) => generateScenario(seed, { singleEdits: true }).rounds)
+  const literals = rounds.flatMap(({ edits, files }) =>
+    edits.flatMap((edit) => (edit.kind === "literal" ? [{ ...edit, lines: files[edit.file]!.split("\n") }] : [])),
+  )
+  expect(literals.length).toBeGreaterThan(20)
+  for (const { lines, place, to } of literals) {
+    expect(lines[place!.line - 1]!.slice(place!.column - 1)).toMatch(new RegExp(`^"${to}"`))
+  }
+})
