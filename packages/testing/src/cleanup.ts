@@ -1,0 +1,61 @@
+import { mkdtempSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import type { Project } from "@planwright/engine"
+import { formatState } from "@planwright/state"
+import type { State, StateSession, StateStore } from "@planwright/state"
+import * as Effect from "effect/Effect"
+
+/** A test project has closed, but some of its objects may still exist. */
+export class LeftoverError extends Error {
+  override readonly name = "LeftoverError"
+  readonly addresses: ReadonlyArray<string>
+  /** Their state, which only the user can read. */
+  readonly stateFile: string
+
+  constructor(addresses: ReadonlyArray<string>, stateFile: string, cause?: unknown) {
+    const listed = addresses.map((address) => `\n  - ${address}`).join("")
+    const reason = cause instanceof Error ? `\n${cause.message}` : ""
+    super(`These objects of a test were not destroyed:${listed}\nTheir state is kept in ${stateFile}${reason}`, {
+      cause,
+    })
+    this.addresses = addresses
+    this.stateFile = stateFile
+  }
+}
+
+const inspect = (store: StateStore, workspace: string): Promise<StateSession> =>
+  Effect.runPromise(
+    Effect.scoped(store.open(workspace, { lock: false, lockTimeout: 0, operation: "read", write: false })),
+  )
+
+const managedAddresses = (state: State): ReadonlyArray<string> =>
+  state.objects().flatMap(({ address }) => (address.resource.mode === "managed" ? [address.text] : []))
+
+const keep = (state: State): string => {
+  const file = join(mkdtempSync(join(tmpdir(), "planwright-leftover-")), "terraform.tfstate")
+  writeFileSync(file, formatState(state), { mode: 0o600 })
+  return file
+}
+
+/** Rejects with a `LeftoverError` unless nothing remains. */
+export const destroyAll = async (
+  project: Pick<Project, "planAndApply">,
+  store: StateStore,
+  workspace: string,
+  signal: AbortSignal,
+): Promise<void> => {
+  const { state: before, interrupted } = await inspect(store, workspace)
+  let state = before
+  let cause: unknown
+  // An object that cannot be read must not keep all the others alive.
+  for (const refresh of [true, false]) {
+    if (signal.aborted || managedAddresses(state).length === 0) break
+    await project.planAndApply({ mode: "destroy", refresh, signal }).catch((problem: unknown) => (cause ??= problem))
+    state = (await inspect(store, workspace)).state
+  }
+  // A create that never answered may have made an object that the state does not know.
+  const unanswered = interrupted.flatMap(({ address, action }) => (action === "create" ? [address.text] : []))
+  const addresses = [...new Set([...managedAddresses(state), ...unanswered])]
+  if (addresses.length > 0) throw new LeftoverError(addresses, keep(state), cause)
+}

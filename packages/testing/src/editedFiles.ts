@@ -1,0 +1,19 @@
+import { join, resolve } from "node:path"
+import { memoryFiles } from "@planwright/hcl"
+import type { FileReader } from "@planwright/hcl"
+
+/** Lays files over others. Null hides one. */
+export const editedFiles = (
+  below: FileReader,
+  rootDir: string,
+  edits: ReadonlyMap<string, string | Uint8Array | null>,
+): FileReader => {
+  const byPath = new Map(Array.from(edits, ([name, contents]) => [resolve(rootDir, name), contents]))
+  const written = [...byPath].flatMap(([path, contents]) => (contents === null ? [] : [[path, contents] as const]))
+  const isHidden = (path: string): boolean => byPath.get(resolve(path)) === null
+  return memoryFiles(new Map(written), {
+    read: (path) => (isHidden(path) ? undefined : below.read(path)),
+    kind: (path) => (isHidden(path) ? undefined : below.kind(path)),
+    list: (path) => below.list(path)?.filter((name) => !isHidden(join(path, name))),
+  })
+}

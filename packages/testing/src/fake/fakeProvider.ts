@@ -1,0 +1,72 @@
+import { emptyValue } from "@planwright/model"
+import { isWhollyKnown } from "@planwright/values"
+import { inProcessFactory } from "../inertProvider.ts"
+import { loadSchema } from "../schema.ts"
+import type { SavedSchema } from "../schema.ts"
+import type { FakeOperation, FakeOptions, FakeProvider } from "./api.ts"
+import { fakeCalls } from "./calls.ts"
+import { leftToProvider, Misuse, withAttributes } from "./values.ts"
+import { publicObject, World } from "./world.ts"
+import type { Remote, Rule } from "./world.ts"
+
+const WRITES: ReadonlyArray<FakeOperation> = ["create", "update", "delete"]
+const OPERATIONS: ReadonlyArray<FakeOperation> = [...WRITES, "plan", "read", "import", "open", "invoke"]
+
+const enrol = <T>(rules: Set<T>, rule: T): (() => void) => {
+  rules.add(rule)
+  return () => void rules.delete(rule)
+}
+
+/** Takes what `captureSchema` returned, or the file that it wrote. Each fake starts with no objects. */
+export const fakeProvider = (from: SavedSchema | string | URL, options: FakeOptions = {}): FakeProvider => {
+  const { saved, schema } = loadSchema(from)
+  const world = new World(schema, options)
+  const select = (target: string | undefined): ReadonlyArray<Remote> =>
+    [...world.objects.values()].filter(target === undefined ? () => true : world.target(target))
+  const existing = (target: string): ReadonlyArray<Remote> => {
+    const found = select(target)
+    if (found.length === 0) throw new Misuse(`The fake has no object that ${target} selects.`)
+    return found
+  }
+  const rule = (target: string, operation: FakeOperation): Rule => {
+    if (OPERATIONS.includes(operation)) return { target: world.target(target), operation }
+    throw new Misuse(`${JSON.stringify(operation)} is not one of ${OPERATIONS.join(", ")}.`)
+  }
+
+  return {
+    ...inProcessFactory(saved.providerVersion, schema, () => fakeCalls(world)),
+    get history() {
+      return world.history
+    },
+    objects: (target) => select(target).map(publicObject),
+    add: (name, attributes, importId) => {
+      const type = world.type("managed", name)
+      const { block } = type.schema
+      const value = leftToProvider(block, withAttributes(block, emptyValue(block), attributes, name))
+      return publicObject(world.create({ type, address: undefined, value }, importId))
+    },
+    drift: (target, attributes) => {
+      const found = existing(target)
+      const values = found.map(({ type, value }) => withAttributes(type.schema.block, value, attributes, type.name))
+      if (!values.every(isWhollyKnown)) throw new Misuse("An object that exists cannot have an unknown attribute.")
+      for (const [i, remote] of found.entries()) remote.value = values[i]!
+    },
+    remove: (target) => {
+      for (const { key } of existing(target)) world.objects.delete(key)
+    },
+    fail: (
+      target,
+      operation,
+      { message = `The test made this ${operation} fail.`, times = 1, partial = false } = {},
+    ) => {
+      if (!(times >= 1)) throw new Misuse("A failure must happen 1 or more times.")
+      if (partial && !WRITES.includes(operation))
+        throw new Misuse("Only a create, an update or a delete can be partial.")
+      return enrol(world.failures, { ...rule(target, operation), message, partial, remaining: times })
+    },
+    delay: (target, operation, milliseconds) => {
+      if (!(milliseconds >= 0)) throw new Misuse("A delay must be a number of milliseconds.")
+      return enrol(world.delays, { ...rule(target, operation), milliseconds })
+    },
+  }
+}

@@ -1,0 +1,39 @@
+import { openTestProject } from "./project.ts"
+import type { TestProject, TestProjectOptions } from "./project.ts"
+
+export interface Fixtures {
+  /** Opens a project that is destroyed and closed when the test ends, however it ends. */
+  readonly open: (options?: TestProjectOptions) => Promise<TestProject>
+}
+
+/** A later project may rest on an earlier one, so it goes first. */
+const closeAll = async (opened: ReadonlyArray<Promise<TestProject>>): Promise<void> => {
+  const problems: Array<unknown> = []
+  for (const opening of opened.toReversed()) {
+    const project = await opening.catch(() => undefined)
+    await project?.close().catch((problem: unknown) => problems.push(problem))
+  }
+  if (problems.length > 1) throw new AggregateError(problems, problems.map(String).join("\n\n"))
+  if (problems.length > 0) throw problems[0]
+}
+
+/** For vitest's `test.extend`. */
+export const fixtures = {
+  // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern
+  open: async ({}: object, use: (open: Fixtures["open"]) => Promise<void>): Promise<void> => {
+    const opened: Array<Promise<TestProject>> = []
+    let ended = false
+    try {
+      await use((options) => {
+        // The body of a test that has timed out runs on.
+        if (ended) return Promise.reject(new Error("The test has ended, so it cannot open a project."))
+        const opening = openTestProject(options)
+        opened.push(opening)
+        return opening
+      })
+    } finally {
+      ended = true
+      await closeAll(opened)
+    }
+  },
+}

@@ -1,0 +1,163 @@
+import { ProjectError } from "@planwright/engine"
+import type { Plan, Project, ProjectOptions, RunOptions } from "@planwright/engine"
+import { openAdaptedProject } from "@planwright/engine/internal"
+import type { Engine } from "@planwright/engine/internal"
+import type { ProviderDefinition } from "@planwright/providers"
+import { DEFAULT_WORKSPACE, memoryStore } from "@planwright/state"
+import { destroyAll } from "./cleanup.ts"
+import { editedFiles } from "./editedFiles.ts"
+import type { FakeProvider } from "./fake/api.ts"
+import type { RecordingOptions } from "./recording/format.ts"
+import { recorder } from "./recording/recorder.ts"
+import { replayer } from "./recording/replayer.ts"
+import type { Tape } from "./recording/tape.ts"
+import { Shuffler } from "./shuffle.ts"
+import { withSubjects } from "./subject.ts"
+
+export interface TestProjectOptions extends Omit<
+  ProjectOptions,
+  "state" | "stateFiles" | "lock" | "lockTimeout" | "providers"
+> {
+  /** Results of `defineProvider` or `fakeProvider`, by source address. */
+  readonly providers?: Readonly<Record<string, ProviderDefinition | FakeProvider>> | undefined
+  /** Runs the operations of each apply one at a time, in an order that the graph allows and this number chooses. */
+  readonly seed?: number | undefined
+  readonly recording?: RecordingOptions | undefined
+  /** How long `close` may spend destroying, in milliseconds. The default is ten minutes. */
+  readonly destroyTimeout?: number | undefined
+}
+
+export interface Edit {
+  /** By relative path. Null removes a file. Nothing on disk changes. */
+  readonly files?: Readonly<Record<string, string | Uint8Array | null>> | undefined
+  /** Undefined unsets a variable. */
+  readonly variables?: Readonly<Record<string, unknown>> | undefined
+}
+
+/** A project whose state is in memory, whatever its backend block says. */
+export interface TestProject extends Project {
+  /** Changes the named files and variables for later operations, and leaves the others. */
+  edit(edit: Edit): void
+  /**
+   * Stops any operation in progress, destroys everything with the files and variables of the last apply, and closes.
+   * Rejects with a `LeftoverError` if something remains.
+   */
+  close(): Promise<void>
+}
+
+/** The files and variables at one moment. */
+interface Inputs {
+  readonly files: ReadonlyMap<string, string | Uint8Array | null>
+  readonly variables: Readonly<Record<string, unknown>>
+}
+
+const LONGEST_TIMER = 2 ** 31 - 1
+
+const closedError = (): ProjectError => {
+  const [summary, detail] = ["The project is closed", "Its test has ended."]
+  return new ProjectError([{ severity: "error", summary, detail, address: undefined, place: undefined }])
+}
+
+const openTape = (options: RecordingOptions): Tape => {
+  const { mode = "replay" } = options
+  if (mode === "record" || mode === "replay") return (mode === "record" ? recorder : replayer)(options)
+  throw new TypeError(`The mode of a recording is "record" or "replay", not ${JSON.stringify(mode)}.`)
+}
+
+/** For use outside vitest, or across several tests. Close it when done. */
+export const openTestProject = async (given: TestProjectOptions = {}): Promise<TestProject> => {
+  const { seed, recording, destroyTimeout = 600_000, workspace = DEFAULT_WORKSPACE, ...options } = given
+  if (!(destroyTimeout >= 0)) throw new TypeError("destroyTimeout must be a number of milliseconds.")
+  const shuffler = seed === undefined ? undefined : new Shuffler(seed)
+  const tape = recording && openTape(recording)
+  const state = memoryStore()
+  let edited: Inputs = { files: new Map(), variables: { ...options.variables } }
+  /** Those of the operation in progress. */
+  let active: Inputs | undefined
+  /** Those of the last apply that began any work. */
+  let applied = edited
+  const plannedWith = new WeakMap<Plan, Inputs>()
+
+  const adapt = (engine: Engine): Engine => {
+    const hooks = withSubjects({ ...engine.hooks, watcher: tape?.watcher })
+    tape?.attach?.(engine)
+    engine.events.subscribe((event) => {
+      if (event.type === "operation_start") applied = active!
+      shuffler?.observe(event)
+    })
+    // Each operation reads these once, as it starts.
+    return {
+      ...engine,
+      hooks: shuffler?.around(hooks) ?? hooks,
+      get options() {
+        return { ...engine.options, variables: (active ?? edited).variables }
+      },
+      get folder() {
+        const { files, rootDir } = engine.folder
+        return { ...engine.folder, files: editedFiles(files, rootDir, (active ?? edited).files) }
+      },
+    }
+  }
+  // Fakes and replays are factories, which the engine takes although its public types do not say so.
+  const providers = { ...options.providers, ...tape?.providers } as ProjectOptions["providers"]
+  const project = await openAdaptedProject(
+    { ...options, files: options.files ?? {}, providers, state, workspace },
+    adapt,
+  )
+  const applier = shuffler?.drive(project) ?? project
+
+  const ending = new AbortController()
+  let latest: Promise<unknown> = Promise.resolve()
+  /** An operation runs with the inputs that there were when it was asked for. */
+  const inTurn = <T>(
+    run: RunOptions | undefined,
+    inputs: Inputs,
+    operation: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> => {
+    const signal = AbortSignal.any(run?.signal ? [run.signal, ending.signal] : [ending.signal])
+    const result = latest.then(() => {
+      if (ending.signal.aborted) throw closedError()
+      active = inputs
+      return operation(signal).finally(() => (active = undefined))
+    })
+    latest = result.catch(() => {})
+    return result
+  }
+
+  const close = async (): Promise<void> => {
+    ending.abort()
+    await latest
+    active = applied
+    try {
+      const patience = AbortSignal.timeout(Math.min(Math.ceil(destroyTimeout), LONGEST_TIMER))
+      await destroyAll(applier, state, workspace, patience)
+    } finally {
+      await project.close()
+      tape?.finish?.()
+    }
+  }
+  let closing: Promise<void> | undefined
+
+  return {
+    ...project,
+    validate: (run) => inTurn(run, edited, (signal) => project.validate({ signal })),
+    plan: async (run) => {
+      const inputs = edited
+      const plan = await inTurn(run, inputs, (signal) => project.plan({ ...run, signal }))
+      plannedWith.set(plan, inputs)
+      return plan
+    },
+    apply: (plan, run) =>
+      inTurn(run, plannedWith.get(plan) ?? edited, (signal) => applier.apply(plan, { ...run, signal })),
+    planAndApply: (run) => inTurn(run, edited, (signal) => applier.planAndApply({ ...run, signal })),
+    edit: ({ files = {}, variables }) => {
+      if (ending.signal.aborted) throw closedError()
+      edited = {
+        files: new Map([...edited.files, ...Object.entries(files)]),
+        variables: { ...edited.variables, ...variables },
+      }
+    },
+    // A test that has closed the project itself has seen the outcome already.
+    close: () => closing?.catch(() => {}) ?? (closing = close()),
+  }
+}

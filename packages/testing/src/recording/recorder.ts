@@ -1,0 +1,141 @@
+import type { Engine } from "@planwright/engine/internal"
+import { checked } from "@planwright/hcl"
+import type { Checked } from "@planwright/hcl"
+import { BUILTIN_PROVIDER, shortSource } from "@planwright/model"
+import type { Answer, Provider, ProviderSchema, ProviderSource } from "@planwright/model"
+import type { Path, Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import { writeSaved } from "../savedFile.ts"
+import { providerVersion, SchemaUse } from "../schema.ts"
+import { exchanging, fieldType, isUsual, nameOf } from "./exchange.ts"
+import type { Call, Reply } from "./exchange.ts"
+import { FORMAT } from "./format.ts"
+import type { Pattern, RecordedCall, RecordedPath, RecordedProvider, RecordingOptions } from "./format.ts"
+import { toPattern } from "./patterns.ts"
+import { Secrets } from "./secrets.ts"
+import type { Tape } from "./tape.ts"
+
+type Entry = readonly [Call, Checked<Reply | undefined>]
+
+const unlessEmpty = <T>(items: ReadonlyArray<T> | undefined): ReadonlyArray<T> | undefined =>
+  items?.length ? items : undefined
+
+const fieldsOf = ([{ request }, { value: reply }]: Entry): ReadonlyArray<readonly [string, Value]> =>
+  [...Object.entries(request), ["value", reply?.value] as const].flatMap(([field, value]) =>
+    value ? [[field, value] as const] : [],
+  )
+
+const writeCalls = (
+  entries: ReadonlyArray<Entry>,
+  schema: ProviderSchema,
+  secrets: Secrets,
+): Pick<RecordedProvider, "values" | "calls"> => {
+  const values: Array<Pattern> = []
+  const places = new Map<string, number>()
+  const scrub = (text: string): string => secrets.texts.scrub(text)
+  // A step into a set is the element itself, so the path stops at the set.
+  const writePath = (path: Path): RecordedPath => {
+    const keys = path.map((step) =>
+      typeof step === "string" ? step : step.kind === "string" ? scrub(step.value) : step.value,
+    )
+    const end = keys.findIndex((key) => typeof key !== "string" && typeof key !== "number")
+    return keys.slice(0, end < 0 ? undefined : end) as RecordedPath
+  }
+
+  const calls = entries.map(([call, { value: reply, diagnostics }]): RecordedCall => {
+    const store = (field: string, value: Value): number => {
+      const pattern = toPattern(value, fieldType(schema, call, field), call, secrets)
+      const text = JSON.stringify(pattern)
+      if (!places.has(text)) places.set(text, values.push(pattern) - 1)
+      return places.get(text)!
+    }
+    const request = Object.entries(call.request).flatMap(([field, value]) =>
+      value ? [[field, store(field, value)] as const] : [],
+    )
+    return {
+      method: call.method,
+      type: nameOf(call),
+      address: call.address && scrub(call.address),
+      request: Object.fromEntries(request),
+      answer: reply && {
+        value: reply.value && store("value", reply.value),
+        identity: reply.identity && store("identity", reply.identity),
+        requiresReplace: unlessEmpty(reply.requiresReplace?.map(writePath)),
+        legacy: reply.legacy || undefined,
+        deferred: reply.deferred,
+        progress: unlessEmpty(reply.progress?.map(scrub)),
+        argument: reply.argument,
+      },
+      diagnostics: unlessEmpty(diagnostics)?.map(({ severity, summary, detail, path }) => ({
+        severity,
+        summary: scrub(summary),
+        detail: scrub(detail),
+        path: path && writePath(path),
+      })),
+    }
+  })
+  return { values, calls }
+}
+
+/** Keeps the calls in memory until the end, when every secret is known. */
+export const recorder = ({ file, providers: chosen }: RecordingOptions): Tape => {
+  const secrets = new Secrets()
+  const use = new SchemaUse()
+  const logs = new Map<string, Array<Entry>>()
+  const wanted = chosen && new Set(chosen.map((source) => shortSource(source.toLowerCase())))
+  const isRecorded = (source: string): boolean => wanted?.has(source) ?? source !== BUILTIN_PROVIDER
+  let versionOf: (source: string) => string | undefined
+
+  const recording = (source: string, schema: ProviderSchema, real: Provider): Provider => {
+    if (!logs.has(source)) logs.set(source, [])
+    return exchanging(schema, real, (call, send) =>
+      Effect.map(send(real), (answer) => {
+        if (answer.diagnostics.length > 0 || !isUsual(call, answer.value)) logs.get(source)!.push([call, answer])
+        return answer
+      }),
+    )
+  }
+
+  const attach = (engine: Engine): void => {
+    const pool = use.watch(engine.providers.pool)
+    const tapped = (full: ProviderSource, answer: Answer<Provider>, config?: Value): Answer<Provider> =>
+      Effect.gen(function* () {
+        const { value: real, diagnostics } = yield* answer
+        const schema = real && (yield* pool.schema(full)).value
+        if (schema && config) secrets.learnProviderConfig(schema.provider, config)
+        const source = shortSource(full)
+        return checked(schema && isRecorded(source) ? recording(source, schema, real) : real, diagnostics)
+      })
+    secrets.learnEnvironment(engine.folder.env)
+    versionOf = (source) => providerVersion(engine, source)
+    engine.providers.pool = {
+      ...pool,
+      any: (source) => tapped(source, pool.any(source)),
+      configured: (address, config, options) =>
+        tapped(address.source, pool.configured(address, config, options), config),
+    }
+  }
+
+  const finish = (): void => {
+    const sources = [...use.schemas.keys()].filter(isRecorded).sort()
+    const entriesOf = (source: string): ReadonlyArray<Entry> => logs.get(source) ?? []
+    for (const source of sources) {
+      for (const entry of entriesOf(source)) {
+        for (const [field, value] of fieldsOf(entry))
+          secrets.learnField(use.schemas.get(source)!, entry[0], field, value)
+      }
+    }
+    const providers = sources.map((source): readonly [string, RecordedProvider] => [
+      source,
+      {
+        version: versionOf(source),
+        schema: use.narrowed(source),
+        ...writeCalls(entriesOf(source), use.schemas.get(source)!, secrets),
+      },
+    ])
+    const contents = { ...FORMAT, providers: Object.fromEntries(providers) }
+    writeSaved(file, contents, 4)
+  }
+
+  return { watcher: secrets.watcher, attach, finish }
+}

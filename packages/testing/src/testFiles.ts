@@ -1,0 +1,40 @@
+import type { ProjectOptions } from "@planwright/engine"
+import { fileText, listTestFiles, runTestFiles } from "@planwright/tftest"
+
+export interface TestFilesOptions extends Pick<
+  ProjectOptions,
+  "variables" | "variableSources" | "providers" | "init" | "env" | "cwd"
+> {
+  /** The root module's folder. */
+  readonly dir: string
+  /** Searched besides `dir`. The default is `tests`. */
+  readonly testDirectory?: string | undefined
+  /** Paths from `dir`. With none, every file is taken. */
+  readonly filter?: ReadonlyArray<string> | undefined
+  /** For each file, in milliseconds. The default is vitest's. */
+  readonly timeout?: number | undefined
+}
+
+interface TestContext {
+  readonly signal: AbortSignal
+  readonly onTestFinished: (hook: () => Promise<void>, timeout?: number) => void
+}
+
+type Register = (name: string, body: (context: TestContext) => Promise<void>, timeout?: number) => void
+
+/** Makes a vitest test of each `.tftest.hcl` and `.tofutest.hcl` file. It fails unless every run passes. */
+export const registerTestFiles = (test: Register, options: TestFilesOptions): void => {
+  for (const name of listTestFiles(options)) {
+    const body = async ({ signal, onTestFinished }: TestContext): Promise<void> => {
+      const running = runTestFiles({ ...options, filter: [name], signal })
+      // After a time-out, nothing else waits for the cleanup or hears what it left. A limit of 0 is none.
+      onTestFinished(async () => {
+        const [result] = await running.catch(() => [])
+        if (signal.aborted && result?.leftovers.length) throw new Error(`${name} was stopped:\n${fileText(result)}`)
+      }, 0)
+      const [result] = await running
+      if (result?.status !== "pass") throw new Error(`${name} failed:\n${result ? fileText(result) : "It is gone."}`)
+    }
+    test(name, body, options.timeout)
+  }
+}

@@ -1,0 +1,193 @@
+import { readFileSync, writeFileSync } from "node:fs"
+import { scratchFolder } from "@planwright/tooling"
+import { expect } from "vitest"
+import { captureSchema, fakeProvider } from "../src/index.ts"
+import { box, onFake, schemaFile, test } from "./support.ts"
+
+const nested = (level: number, text = "one") => `
+  key     = "write-only"
+  content = { any = [1, "two"] }
+  lid     = { colour = "red" }
+  step { text = "${text}" }
+  shelf {
+    level = ${level}
+    slot { width = 1 }
+    slot { width = 2 }
+  }
+  shelf { level = 9 }`
+
+test("computed values in nested blocks and sets settle, also after an update", async ({ open }) => {
+  const { yard, options } = onFake(box("a", nested(1)))
+  const project = await open(options)
+  expect(await project.plan()).toHaveUnknown("yard_box.a", "step[0].uid")
+  await expect(project).toBeIdempotent()
+  const { id, step, lid } = yard.objects()[0]!.attributes
+
+  project.edit({ files: { "main.tf": box("a", nested(2)) } })
+  const plan = await project.plan()
+  expect(plan).toUpdate("yard_box.a", { id, step, lid })
+  expect(plan).toHaveUnknown("yard_box.a", "shelf")
+  await expect(project).toBeIdempotent()
+})
+
+test("computed values depend on the address, not on the order of work, and a replacement gets new ones", async ({
+  open,
+}) => {
+  const ids = async (seed: number) => {
+    const { yard, options } = onFake(box("a", "count = 4"), { seed })
+    const project = await open(options)
+    await project.planAndApply()
+    await project.planAndApply({ replace: ["yard_box.a[0]"] })
+    const made = yard.history.filter(({ operation }) => operation === "create")
+    return made.map(({ address, attributes }) => `${address} ${attributes["id"] as string}`).sort()
+  }
+  const first = await ids(1)
+  expect(await ids(2)).toEqual(first)
+  expect(new Set(first.map((made) => made.split(" ")[1])).size).toBe(5)
+})
+
+test("overrides fill what the configuration leaves open", async ({ open }) => {
+  const { yard, options } = onFake(box("a", nested(1)) + box("b", "size = 1"), {
+    types: { yard_box: { planned: { size: 7 }, computed: ({ address }) => ({ id: address!, step: { uid: "u" } }) } },
+  })
+  const project = await open(options)
+  const plan = await project.plan()
+  expect(plan).toCreate("yard_box.a", { size: 7 })
+  expect(plan).toCreate("yard_box.b", { size: 1 })
+  await expect(project).toBeIdempotent()
+  expect(yard.objects("yard_box.a")[0]!.attributes).toMatchObject({
+    id: "yard_box.a",
+    step: [{ text: "one", uid: "u" }],
+  })
+})
+
+test.for([
+  ["step.text", nested(1, "two"), "step[0].text"],
+  ["shelf.level", nested(2), "shelf"],
+  ["note", `${nested(1)}\nnote = "new"`, "note"],
+  ["step.text", nested(2), undefined],
+  ["shelf.level", nested(1, "two"), undefined],
+] as const)("%s forces a replacement only when it changes (%#)", async ([name, body, forcedBy], { open }) => {
+  const project = await open(
+    onFake(box("a", nested(1)), { types: { yard_box: { forcesReplacement: [name] } } }).options,
+  )
+  await project.planAndApply()
+  project.edit({ files: { "main.tf": box("a", body) } })
+  if (forcedBy) expect(await project.plan()).toReplace("yard_box.a", { forcedBy })
+  else expect(await project.plan()).toUpdate("yard_box.a")
+  await expect(project).toBeIdempotent()
+})
+
+test("serves imports, data sources, ephemeral resources, actions and functions", async ({ open }) => {
+  const main = `
+    import {
+      to = yard_box.a
+      id = "crate/a"
+    }
+    import {
+      to       = yard_box.b
+      identity = { name = "b" }
+    }
+    data "yard_box" "found" { name = "b" }
+    ephemeral "yard_pass" "gate" {}
+    action "yard_ring" "bell" {
+      config { bell = provider::yard::reverse("gnod") }
+    }
+    output "size" { value = data.yard_box.found.size }
+    ${box("a")}${box("b")}
+    ${box("c", "key = ephemeral.yard_pass.gate.code\nlifecycle {\naction_trigger {\nevents = [after_create]\nactions = [action.yard_ring.bell]\n}\n}")}`
+  const { yard, options } = onFake(main, {
+    seed: 1,
+    functions: { reverse: (text) => (text as string).split("").reverse().join("") },
+  })
+  yard.add("yard_box", { name: "a" }, "crate/a")
+  yard.add("yard_box", { name: "b", size: 12 })
+  const project = await open(options)
+  const plan = await project.plan()
+  expect(plan.summary).toMatchObject({ import: 2, add: 1, change: 0 })
+  expect(plan).toInvoke("action.yard_ring.bell", { event: "after_create", by: "yard_box.c", config: { bell: "dong" } })
+  expect(plan).not.toInvoke("action.yard_ring.bell", { event: "before_create" })
+  expect(plan).toOrder("create yard_box.c", "invoke action.yard_ring.bell")
+  expect((await project.apply(plan)).outputs).toEqual({ size: 12 })
+  expect(yard.history.map(({ operation, address }) => `${operation} ${address}`)).toEqual([
+    "create yard_box.c",
+    "invoke action.yard_ring.bell",
+  ])
+  expect(yard.objects("yard_box.b")).toHaveLength(1)
+})
+
+test("a failed update changes nothing unless it is partial, and a failure can be withdrawn", async ({ open }) => {
+  const { yard, options } = onFake(box("a"))
+  const project = await open(options)
+  await project.planAndApply()
+  project.edit({ files: { "main.tf": box("a", 'note = "new"') } })
+  const withdraw = yard.fail("yard_box", "update", { times: Infinity, message: "Busy" })
+  await expect(project.planAndApply()).toRaise("Busy")
+  await expect(project.planAndApply()).toRaise("Busy")
+  withdraw()
+  yard.fail("yard_box.a", "update", { partial: true })
+  await expect(project.planAndApply()).toRaise("Injected failure")
+  expect(await project.plan()).toHaveNoChanges()
+})
+
+test.for(["", "lifecycle { create_before_destroy = true }"])(
+  "a partial create is replaced, and leaves nothing behind: %s",
+  async (lifecycle, { open }) => {
+    const { yard, options } = onFake(box("a", lifecycle))
+    const project = await open(options)
+    yard.fail("yard_box", "create", { partial: true })
+    await expect(project.planAndApply()).toRaise("Injected failure")
+    expect(await project.plan()).toReplace("yard_box.a", { reason: "replace_because_tainted" })
+    await expect(project).toBeIdempotent()
+    expect(yard.objects()).toHaveLength(1)
+  },
+)
+
+test("a delay holds its call back, and no other", async ({ open }) => {
+  const { yard, options } = onFake(box("a") + box("b"))
+  const withdraw = yard.delay("yard_box.a", "create", Infinity)
+  const project = await open(options)
+  const stop = new AbortController()
+  project.events.subscribe(({ type }) => type === "apply_complete" && stop.abort())
+  await expect(project.planAndApply({ signal: stop.signal })).toRaise({ severity: "error" })
+  withdraw()
+  yard.delay("yard_box.a", "create", 5)
+  await project.planAndApply()
+  expect(yard.history.map(({ address }) => address)).toEqual(["yard_box.b", "yard_box.a"])
+})
+
+test.for([
+  [() => fakeProvider(schemaFile, { types: { yard_bin: {} } }), 'no type "yard_bin"'],
+  [() => fakeProvider(schemaFile, { types: { yard_box: { forcesReplacement: ["nam"] } } }), 'Did you mean "name"'],
+  [() => fakeProvider(schemaFile, { types: { yard_box: { computed: { note: "x" } } } }), "is not computed"],
+  [
+    () => fakeProvider(schemaFile, { types: { yard_box: { computed: { size: "big" } } } }),
+    "yard_box.size does not fit",
+  ],
+  [() => fakeProvider(schemaFile).drift("yard_box.a", {}), "no object that yard_box.a selects"],
+  [() => fakeProvider(schemaFile).fail("yard_box.a", "read", { partial: true }), "can be partial"],
+  [() => fakeProvider("absent.json"), "Cannot read absent.json"],
+  [() => fakeProvider({ format: "planwright-schema", version: 2 } as never), "version 2 of its format"],
+] as const)("refuses a mistake (%#)", ([mistake, message]) => {
+  expect(mistake).toThrow(message)
+})
+
+test("a captured schema has only the types in use, and reads back however it was saved", async ({ open }) => {
+  const saveTo = `${scratchFolder()}/schemas/yard.json`
+  const { options } = onFake(box("a", "count = 0"))
+  const { schema } = await captureSchema("acme/yard", { ...options, types: ["action.yard_ring"], saveTo })
+  expect(Object.keys(schema)).toEqual([
+    "provider",
+    "resource_schemas",
+    "functions",
+    "resource_identity_schemas",
+    "action_schemas",
+  ])
+  writeFileSync(saveTo, `\uFEFF${readFileSync(saveTo, "utf8").replaceAll("\n", "\r\n")}`)
+  const project = await open({
+    ...onFake(box("a", nested(1))).options,
+    providers: { "acme/yard": fakeProvider(saveTo) },
+  })
+  await expect(project).toBeIdempotent()
+  await expect(captureSchema("acme/other", options)).rejects.toThrow("does not use the provider acme/other")
+})
