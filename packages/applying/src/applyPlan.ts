@@ -2,12 +2,11 @@ import { driveApplying, once } from "@planwright/eval"
 import type { ApplyOracle, PreparedConfig } from "@planwright/eval"
 import { error, hasErrors, warning } from "@planwright/hcl"
 import type { Diagnostic } from "@planwright/hcl"
-import { parseSelector } from "@planwright/model"
-import type { Selector } from "@planwright/model"
 import { checkGraph, describeOperation } from "@planwright/plan"
 import type { Plan } from "@planwright/plan"
 import type { Journal, State } from "@planwright/state"
 import * as Effect from "effect/Effect"
+import { coverage } from "./coverage.ts"
 import { Executor } from "./executor.ts"
 import { discardData, storeOutputs } from "./finalState.ts"
 import type { ApplyGlue } from "./glue.ts"
@@ -25,9 +24,6 @@ export interface ApplyOptions {
   readonly env: Readonly<Record<string, string | undefined>>
   readonly wrapGlue?: ((glue: ApplyGlue, oracle: ApplyOracle) => ApplyGlue) | undefined
 }
-
-const selectors = (texts: ReadonlyArray<string>): Array<Selector> =>
-  texts.flatMap((text) => parseSelector(text).value ?? [])
 
 const refusal = (plan: Plan, config: PreparedConfig): ReadonlyArray<Diagnostic> => {
   if (plan.errored)
@@ -104,8 +100,7 @@ export const applyPlan: (
       applied: results.get,
       readErrors: ({ text }) => executor?.readErrors.get(text),
       outputs: new Set(plan.outputs.flatMap(({ name, action }) => (isNormal && action !== "delete" ? [name] : []))),
-      targeting: { targets: selectors(plan.targets), excludes: selectors(plan.excludes) },
-      thorough: () => isNormal && !signal.aborted,
+      ...coverage(plan, signal),
     },
     (oracle) =>
       execute(

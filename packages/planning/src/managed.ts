@@ -109,7 +109,7 @@ export const planManaged: (
     change,
     upstream: desired.upstream,
     provider: target.upstream,
-    storedDependencies: planner.moves.renamed(prior.known?.previous?.stored.dependencies ?? []),
+    storedDependencies: prior.known?.settings.dependencies ?? [],
     dependencies: lifecycle.dependencies,
     deletesLast: lifecycle.createBeforeDestroyFrom !== undefined,
     invocations: [],

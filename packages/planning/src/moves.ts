@@ -5,6 +5,7 @@ import { ANY_KEY, childModule, instanceAddress, moduleAddress, resourceAddress, 
 import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourceAddress } from "@planwright/model"
 import { State } from "@planwright/state"
 import type { StateReader } from "@planwright/state"
+import { compareStrings } from "@planwright/values"
 import { append } from "./append.ts"
 import { moveStatements, startsWith } from "./moveStatements.ts"
 import type { Endpoint, MoveStatement } from "./moveStatements.ts"
@@ -82,7 +83,8 @@ export class Moves {
   /** Stored dependencies know moved objects by their old names. This adds the new ones. */
   renamed(blocks: ReadonlyArray<string>): ReadonlyArray<string> {
     if (this.#successors.size === 0) return blocks
-    return blocks.flatMap((block) => [block, ...(this.#successors.get(block) ?? [])])
+    const added = blocks.flatMap((block) => [...(this.#successors.get(block) ?? [])])
+    return added.length === 0 ? blocks : [...new Set([...blocks, ...added])].sort(compareStrings)
   }
 
   /** It is a mistake to move something that the configuration still asks for. */

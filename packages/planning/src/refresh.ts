@@ -108,7 +108,11 @@ export const loadObject: (
       schema,
       previous: { stored: retyped ? { ...stored, version: -1 } : stored, object },
       object: refreshed.value,
-      settings: { ...stored, provider: target.providerAddress },
+      settings: {
+        ...stored,
+        provider: target.providerAddress,
+        dependencies: planner.moves.renamed(stored.dependencies),
+      },
     })
     return checked({ known, deferred: refreshed.value.deferred }, diagnostics)
   },

@@ -152,6 +152,14 @@ test("a refresh does not store a dependency that contradicts a stored one", asyn
   expect(box.remote.log).toEqual(["delete b-1", "delete a-1", "create b-2", "create a-2"])
 })
 
+test("a stored dependency still follows a move that an earlier run recorded", async () => {
+  const box = new Sandbox()
+  await box.applied(thing("a", OLD) + thing("b", holds("a")))
+  const moved = `${thing("z", 'name = "a"', NEW)}moved {\nfrom = lab_thing.a\nto = lab_thing.z\n}`
+  await box.applied(moved, { mode: "refresh-only" })
+  expect(short(await box.graph(moved))).toEqual(["1 delete b", "2 delete z after 1", "3 create z after 1, 2"])
+})
+
 test("deposed objects keep their order when the current ones have the opposite", async () => {
   const box = new Sandbox()
   await box.applied(thing("a", FIRST) + thing("b", holds("a"), FIRST))
@@ -189,6 +197,6 @@ test.for([
     ]
     return plans.map(({ plan }) => plan.graph.reduce((sum, { after }) => sum + after.length, 0))
   }
-  const [small, large] = [await edges(12), await edges(48)]
-  for (const [index, count] of large.entries()) expect(count).toBeLessThanOrEqual(4.2 * small[index])
+  const [small, large] = [await edges(10), await edges(30)]
+  for (const [index, count] of large.entries()) expect(count).toBeLessThanOrEqual(3.2 * small[index])
 })

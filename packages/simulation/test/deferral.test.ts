@@ -39,7 +39,12 @@ test.for([
   ["plan", "a", thing("a"), ["create lab_thing.a absent_prereq"]],
   ["import", "a-1", `${thing("a")}import {\nto = lab_thing.a\nid = "a-1"\n}`, ["create lab_thing.a absent_prereq"]],
   ["data", "d", 'data "lab_echo" "d" { name = "d" }', ["read data.lab_echo.d absent_prereq"]],
-  ["open", "t", 'ephemeral "lab_token" "t" { name = "t" }', []],
+  [
+    "open",
+    "t",
+    `ephemeral "lab_token" "t" { name = "t" }\n${thing("a", "depends_on = [ephemeral.lab_token.t]")}`,
+    ["create lab_thing.a deferred_prereq"],
+  ],
 ])("a provider may defer its %s", async ([call, name, source, wanted]) => {
   const box = deferring(call, name)
   expect(deferred(await box.applied(`${source}\n${thing("other")}`, { allowDeferral }))).toEqual(wanted)

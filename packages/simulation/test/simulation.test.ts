@@ -1,13 +1,13 @@
 import { expect, test } from "vitest"
 import { generateScenario, playScenario } from "../src/index.ts"
 
-/** The last two once found faults. */
-const SEEDS = [...Array.from({ length: 100 }, (_, index) => index + 1), 184, 232]
+/** The last few once found faults. */
+const SEEDS = [...Array.from({ length: 100 }, (_, index) => index + 1), 184, 232, 2071, 2331]
 
 test("the engine keeps its promises, whatever is edited and whatever fails", { timeout: 300_000 }, async () => {
   const seen = new Set<string>()
   for (const seed of SEEDS) {
-    const results = await playScenario(generateScenario(seed, { rounds: 4 }))
+    const results = await playScenario(generateScenario(seed))
     expect(results.at(-1)!.violations, `seed ${seed}, round ${results.length}`).toEqual([])
     for (const { plan } of results) {
       seen.add(plan.mode)
