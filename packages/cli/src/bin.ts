@@ -15,15 +15,17 @@ const interrupt = (): void => {
   interruption.abort()
 }
 
+/** An extension runs in this process, and what it leaves unawaited or unsettled cannot be traced back to it. */
+const crash = (cause: unknown): never => {
+  const suspect = "The likely cause is an extension from -glue, with a promise that it did not await or never settled."
+  const extended = process.argv.some((word) => /^--?glue(=|$)/.test(word))
+  stderr.write(internalError(cause, extended ? `the run ended unexpectedly. ${suspect}` : undefined))
+  return exit(1)
+}
+
 process.on("SIGINT", interrupt).on("SIGTERM", interrupt)
-process.on("uncaughtException", (cause) => {
-  stderr.write(internalError(cause))
-  exit(1)
-})
-process.on("beforeExit", () => {
-  stderr.write(internalError(new Error("The command is waiting for something that can never happen.")))
-  exit(1)
-})
+process.on("uncaughtException", crash)
+process.on("beforeExit", () => crash("The command is waiting for something that can never happen."))
 
 void main(process.argv.slice(2), {
   program: process.argv[1] ?? "planwright",

@@ -13,8 +13,10 @@ import { View } from "./view/view.ts"
 
 const isHelp = (word: string): boolean => /^--?(h|help)$/.test(word)
 
-export const internalError = (cause: unknown): string =>
-  `\nError: internal error. This is a bug in Planwright; please report it with what follows.\n\n${cause instanceof Error ? (cause.stack ?? cause.message) : String(cause)}\n`
+const OUR_BUG = "internal error. This is a bug in Planwright; please report it with what follows."
+
+export const internalError = (cause: unknown, heading = OUR_BUG): string =>
+  `\nError: ${heading}\n\n${cause instanceof Error ? (cause.stack ?? cause.message) : String(cause)}\n`
 
 const changeFolder = (from: string, word: string): string => {
   const given = /^--?chdir=(.+)$/s.exec(word)?.[1]

@@ -49,3 +49,10 @@ test("the built command and a glue file share one copy of the library", () => {
   })
   expect(stdout.toString() + stderr.toString()).toMatch(/input += "true"/)
 })
+
+test("a promise that an extension never settles is not called our bug", () => {
+  const glue = 'export default { name: "a", plan: () => ({ reviewChanges: () => new Promise(() => {}) }) }'
+  const cwd = scratchFolder({ "main.tf": MAIN, "glue.mjs": glue })
+  const { status, stderr } = spawnSync(process.execPath, [builtCommand(), "plan", "-glue=glue.mjs"], { cwd })
+  expect([status, stderr.toString()]).toEqual([1, expect.stringContaining("likely cause is an extension")])
+})

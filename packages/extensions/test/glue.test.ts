@@ -150,6 +150,23 @@ describe("deferral", () => {
     expect(done).toEqual(["create c"])
   })
 
+  test("of an invocation takes its instance along", async () => {
+    const main = `action "t_ping" "p" {}
+      resource "t_box" "a" {
+        lifecycle {
+          action_trigger {
+            events  = [before_create]
+            actions = [action.t_ping.p]
+          }
+        }
+      }`
+    const later = (next) => ({
+      planActionInvocation: (given) => next.planActionInvocation({ ...given, deferred: true }),
+    })
+    const plan = await (await world(main, [planning(later)])).project.plan({ allowDeferral: true })
+    expect(plan).toMatchObject({ changes: [], deferred: [{ change: { address: "t_box.a" } }] })
+  })
+
   test.for([{}, { mode: "destroy", allowDeferral: true }])("is refused with %o", async (options) => {
     const { project } = await world(TWO, [deferring])
     expect((await errors(project.plan(options)))[0].detail).toContain("-allow-deferral")
@@ -291,6 +308,40 @@ describe("the oracle", () => {
         detail: expect.stringMatching(/Cycle|No such/),
       })
     })
+  })
+
+  const tangled = `
+    provider "t" { alias = "late" }
+    action "t_ping" "p" {}
+    resource "t_box" "a" {
+      lifecycle {
+        action_trigger {
+          events  = [after_create]
+          actions = [action.t_ping.p]
+        }
+      }
+    }
+    module "m" {
+      source     = "./m"
+      depends_on = [t_box.a]
+    }
+    resource "t_box" "z" {
+      provider   = t.late
+      depends_on = [module.m]
+    }`
+
+  test.for([
+    ["planDesiredResourceInstance", true],
+    ["planActionInvocation", true],
+    ["planResourceInstanceOrphans", true],
+    ["planModuleInstanceOrphans", true],
+    ["planModuleCallOrphans", false],
+    ["planResourceOrphans", false],
+  ])("never hangs in %s", async ([method, cyclic]) => {
+    const curious = (_, oracle) => ({ [method]: async () => void (await oracle.plannedValue("t_box.z")) })
+    const { project } = await world(tangled, [planning(curious)], { files })
+    if (cyclic) expect((await errors(project.plan()))[0].detail).toContain("Cycle")
+    else expect((await project.plan()).summary.add).toBe(3)
   })
 
   test("knows each waiter of a question that is kept", async () => {
