@@ -4,6 +4,7 @@ import { peers, requires, scratchFolder, startMoto, writeFiles } from "@planwrig
 import { expect, test } from "vitest"
 import { lifecycle } from "../../../docs/examples/aws-suite/lifecycle.ts"
 import { captureSchema, openTestProject } from "../src/index.ts"
+import { mirrorEnv } from "./support.ts"
 
 const suite = new URL("../../../docs/examples/aws-suite/", import.meta.url)
 const SERVICES = ["cloudwatchlogs", "dynamodb", "ec2", "ecr", "events", "iam", "sns", "ssm", "sts"]
@@ -30,11 +31,8 @@ test.runIf(process.env["RECORD"] && requires("moto", peers.moto) && requires("Th
     onTestFinished(() => moto.stop())
     const dir = scratchFolder()
     cpSync(fileURLToPath(new URL("module", suite)), dir, { recursive: true })
-    writeFiles(dir, {
-      "provider.tf": providerBlock(moto.url),
-      "cli.tfrc": `provider_installation {\n filesystem_mirror {\n path = ${JSON.stringify(peers.mirror)}\n }\n}\n`,
-    })
-    const env = { HOME: dir, TF_CLI_CONFIG_FILE: `${dir}/cli.tfrc`, AWS_EC2_METADATA_DISABLED: "true" }
+    writeFiles(dir, { "provider.tf": providerBlock(moto.url) })
+    const env = mirrorEnv()
     await captureSchema("hashicorp/aws", { dir, env, saveTo: new URL("aws.schema.json", suite) })
 
     const file = new URL("aws.recording.json", suite)

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto"
 import { readFileSync, writeFileSync } from "node:fs"
 import { Sensitive } from "@planwright/engine"
+import type { Outputs } from "@planwright/engine"
 import { defineProvider } from "@planwright/providers/authoring"
-import { scratchFolder } from "@planwright/tooling"
+import { peers, requires, scratchFolder } from "@planwright/tooling"
 import { expect } from "vitest"
 import { openTestProject, planSnapshot } from "../src/index.ts"
 import type { TestProject, TestProjectOptions } from "../src/index.ts"
-import { box, onFake, project, test } from "./support.ts"
+import { box, mirrorEnv, onFake, project, test } from "./support.ts"
 
 const base64 = (text: string) => Buffer.from(text).toString("base64")
 
@@ -127,6 +128,30 @@ test("private data and diagnostics give no secret away", async ({ open }) => {
   expect(text).not.toMatch(/hunter2|kept|a2VwdC/)
   await expect((await open(project(main("another"), { recording: { file } }))).planAndApply()).toRaise("Weak: ")
 })
+
+test.runIf(requires("The provider mirror", peers.mirror))(
+  "a secret that a real plugin makes is not recorded",
+  async ({ open }) => {
+    const main = `
+    resource "random_bytes" "key" { length = 24 }
+    resource "random_pet" "name" {
+      count   = 2
+      keepers = { url = "db://me:\${random_bytes.key.hex}@host" }
+    }
+    output "names" { value = random_pet.name[*].id }
+    output "key" { value = [nonsensitive(random_bytes.key.hex), nonsensitive(random_bytes.key.base64)] }`
+    const files = { "main.tf": main }
+    let outputs: Outputs = {}
+    const { file, text } = await record({ files, env: mirrorEnv() }, async (each) => {
+      await expect(each).toBeIdempotent()
+      outputs = await each.outputs()
+    })
+    for (const form of outputs["key"] as Array<string>) expect(text).not.toContain(form)
+    const replay = await open({ files, env: {}, init: false, recording: { file } })
+    await expect(replay).toBeIdempotent()
+    expect((await replay.outputs())["names"]).toEqual(outputs["names"])
+  },
+)
 
 const LIFECYCLE = `import {\nto = yard_box.old\nid = "old"\n}\n${box("old")}${box("a", "count = 2")}`
 

@@ -1,3 +1,4 @@
+import { peers, scratchFolder } from "@planwright/tooling"
 import { test as base, expect } from "vitest"
 import { fakeProvider, fixtures, matchers } from "../src/index.ts"
 import type { FakeOptions, TestProjectOptions } from "../src/index.ts"
@@ -33,4 +34,11 @@ export const failureOf = (assertion: () => unknown) => {
     return (failure as Error).message
   }
   throw new Error("The assertion passed.")
+}
+
+/** An environment in which plugins come from the mirror. */
+export const mirrorEnv = () => {
+  const settings = `provider_installation {\n filesystem_mirror {\n path = ${JSON.stringify(peers.mirror)}\n }\n}\n`
+  const home = scratchFolder({ "cli.tfrc": settings })
+  return { HOME: home, TF_CLI_CONFIG_FILE: `${home}/cli.tfrc`, AWS_EC2_METADATA_DISABLED: "true" }
 }

@@ -28,11 +28,11 @@ const flatten = (pattern: Pattern, path: string, into: Map<string, string>): Map
   return into
 }
 
-/** What stands where a secret stood is not shown, and cannot be said to differ. */
+/** What faces a secret may be that very secret, so it is not shown. */
 const differences = (recorded: Map<string, string>, live: Map<string, string>): ReadonlyArray<string> =>
   [...new Set([...recorded.keys(), ...live.keys()])].sort().flatMap((path) => {
     const [was, is] = [recorded.get(path) ?? "null", live.get(path) ?? "null"]
-    if (was === is || (was === HIDDEN && is !== "null")) return []
+    if (was === is || ([was, is].includes(HIDDEN) && ![was, is].includes("null"))) return []
     return [`  ${path.slice(1)}: recorded ${was}, now ${is}`]
   })
 
