@@ -28,6 +28,9 @@ export interface InputValue {
 export const secrecyOf = ({ sensitive, ephemeral }: Pick<Variable, "sensitive" | "ephemeral">): number =>
   (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0)
 
+export const unknownVariable = (variable: Variable): Value =>
+  mark(unknownValue(withoutOptional(variable.type)), secrecyOf(variable))
+
 export const constrain = (value: Value, { type, defaults }: TypeConstraint): Value | Mismatch =>
   convert(defaults && value.kind !== "null" ? applyDefaults(value, defaults) : value, type)
 
@@ -41,9 +44,11 @@ export const explainMismatch = ({ message, path }: Mismatch, type: Type, secret:
 export const finalValue = (variable: Variable, given: InputValue | undefined): Checked<Value> => {
   const marks = secrecyOf(variable)
   const failure = (summary: string, detail: string): Checked<Value> => {
-    const origin = given?.origin && !given.range ? ` It comes from ${given.origin}.` : ""
-    const problem = error(`${summary} "${variable.name}"`, detail + origin, given?.range ?? variable.range)
-    return checked(mark(unknownValue(withoutOptional(variable.type)), marks), [problem])
+    // Both reference engines blame the declaration for a secret from a file, and the origin says the rest.
+    const range = given?.origin ? undefined : given?.range
+    const origin = given?.origin ? ` It comes from ${given.origin}.` : ""
+    const problem = error(`${summary} "${variable.name}"`, detail + origin, range ?? variable.range)
+    return checked(unknownVariable(variable), [problem])
   }
   if (!given) {
     if (variable.default) return checked(mark(variable.default, marks))

@@ -306,3 +306,7 @@ test("never throws on a module with lines or words missing", () => {
     { seed: 1, numRuns: 150 },
   )
 })
+
+test("a file with old Mac line ends is not taken for one comment", () => {
+  expect([...decoded("# Settings\rlocals {\r  a = 1\r}\r").locals.keys()]).toEqual(["a"])
+})

@@ -94,15 +94,14 @@ test.for([
   expect(summaries(run({ "main.tf": main, ...files }, sources).diagnostics)).toEqual(wanted)
 })
 
-test("a mistake in a secret has its file and line, and the snippet shows no value", () => {
-  const main = `variable "secret" {;type = number;sensitive = true;}`
-  const { diagnostics } = run({ "main.tf": main, "terraform.tfvars": `;secret = "hunter2"` }, [])
-  expect(summaries(diagnostics)).toEqual(['terraform.tfvars:2 Invalid value for variable "secret"'])
-  expect(diagnostics[0].range.file.text).toBe("\nsecret = (not shown)")
-})
-
 test.for([
-  ["wrong type in a file", { "terraform.tfvars": `;secret = { hunter2 = "hunter2" }` }, [], {}, "map of number"],
+  [
+    "wrong type in a file",
+    { "terraform.tfvars": `;secret = { hunter2 = "hunter2" }` },
+    [],
+    {},
+    "terraform.tfvars, line 2",
+  ],
   ["bare word in a file", { "terraform.tfvars": "secret = hunter2" }, [], {}, "terraform.tfvars, line 1"],
   ["broken file", { "terraform.tfvars": `secret = "hunter2` }, [], {}, "terraform.tfvars, line 1"],
   ["set twice", { "terraform.tfvars": `secret = "hunter2";secret = "hunter2"` }, [], {}, "terraform.tfvars, line 2"],

@@ -1,5 +1,6 @@
 export { driveApplying } from "./applyOracle.ts"
 export type { AppliedInstance, AppliedValue, ApplyOracle, ProvisionerCall } from "./applyOracle.ts"
+export { checkAssertions, type Observed } from "./assertions.ts"
 export * from "./body/index.ts"
 export { type Console, openConsole } from "./console.ts"
 export type * from "./desired.ts"

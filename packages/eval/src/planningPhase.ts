@@ -211,10 +211,12 @@ export class PlanningPhase implements Phase {
 const plannedValue: (walk: Walk, resource: ResourceAddress) => Effect.Effect<Checked<Value>> = Effect.fnUntraced(
   function* (walk, resource) {
     const node = walk.nodeAt(resource)
-    const frame = node && (yield* walk.frameAt(resource.module))
-    if (!frame) return checked(dynamicValue, [error("No such resource", `The configuration has no ${resource.text}.`)])
-    const cell = frame.cell(node)
-    if (yield* walk.scheduler.request([cell])) return checked(cell.result)
+    const frame = node ? yield* walk.frameAt(resource.module) : "absent"
+    if (!node || frame === "absent") {
+      return checked(dynamicValue, [error("No such resource", `The configuration has no ${resource.text}.`)])
+    }
+    const cell = frame !== "cycle" && frame.cell(node)
+    if (cell && (yield* walk.scheduler.request([cell]))) return checked(cell.result)
     const detail = `The value of ${resource.text} was asked for while planning something that it waits for.`
     return checked(dynamicValue, [error("Cycle", detail, node.resource.range)])
   },

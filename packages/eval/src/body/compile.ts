@@ -32,7 +32,6 @@ const expose = (shape: Shape): CompiledBody => ({
     body: expose(body),
   })),
   references: shape.references,
-  calls: shape.calls,
   evaluate: (scope) => evaluateBody(shape, scope),
   locate: (path) => locate(shape, path),
 })

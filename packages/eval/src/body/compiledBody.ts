@@ -1,4 +1,4 @@
-import type { Attribute, Call, Checked, Expression, Range, Scope, Traversal } from "@planwright/hcl"
+import type { Attribute, Checked, Expression, Range, Scope, Traversal } from "@planwright/hcl"
 import type { Path, Value } from "@planwright/values"
 
 /** A body that has been read through its schema once, to be evaluated for each instance. */
@@ -13,7 +13,6 @@ export interface CompiledBody {
   }>
   /** Every name that it uses at any depth, but for the iterators of its dynamic blocks. */
   readonly references: ReadonlyArray<Traversal>
-  readonly calls: ReadonlyArray<Call>
   /** An object of the schema's type, with marks. What failed is unknown. */
   evaluate(scope: Scope): Checked<Value>
   /** The place nearest to a path in its value, if the body sets any part of that path. */

@@ -77,28 +77,17 @@ const readBlock = (block: Block, layout: Layout, report: Report): NestedBlock | 
   return { type, labels: block.labels, header: block.header, generator: undefined, body }
 }
 
-const uses = (
-  args: ReadonlyArray<Argument>,
-  blocks: ReadonlyArray<NestedBlock>,
-): Pick<Shape, "references" | "calls"> => {
-  const found: { references: Array<Shape["references"][number]>; calls: Array<Shape["calls"][number]> } = {
-    references: [],
-    calls: [],
-  }
-  const add = (used: Pick<Shape, "references" | "calls">, iterator?: string): void => {
-    for (const reference of used.references) if (reference.root !== iterator) found.references.push(reference)
-    for (const call of used.calls) found.calls.push(call)
-  }
-  const addExpression = (expression: Expression | undefined, iterator?: string): void => {
-    if (expression) add({ references: references(expression), calls: calls(expression) }, iterator)
-  }
-  for (const { expression, constant } of args) if (!constant) addExpression(expression)
-  for (const { generator, body } of blocks) {
-    addExpression(generator?.forEach)
-    addExpression(generator?.label, generator?.iterator)
-    add(body, generator?.iterator)
-  }
-  return found
+const usedNames = (args: ReadonlyArray<Argument>, blocks: ReadonlyArray<NestedBlock>): Shape["references"] => {
+  const outside = (used: Shape["references"], iterator: string | undefined): Shape["references"] =>
+    iterator === undefined ? used : used.filter(({ root }) => root !== iterator)
+  const usedBy = (expression: Expression | undefined): Shape["references"] => (expression ? references(expression) : [])
+  return [
+    ...args.flatMap(({ expression, constant }) => (constant ? [] : references(expression))),
+    ...blocks.flatMap(({ generator, body }) => [
+      ...usedBy(generator?.forEach),
+      ...outside([...usedBy(generator?.label), ...body.references], generator?.iterator),
+    ]),
+  ]
 }
 
 /** The checks of each block type that no dynamic block leaves to evaluation. */
@@ -138,7 +127,15 @@ export const readBody = (body: Body, schema: BlockSchema, report: Report): Shape
     else groups.set(type, { schema: layout.blocks.get(type)!, blocks: [block] })
   }
   const { range } = body
-  const shape = { range, absent: layout.absent, attributes, arguments: args, blocks, groups, ...uses(args, blocks) }
+  const shape = {
+    range,
+    absent: layout.absent,
+    attributes,
+    arguments: args,
+    blocks,
+    groups,
+    references: usedNames(args, blocks),
+  }
   checkGroups(shape, schema, written, report)
   return shape
 }

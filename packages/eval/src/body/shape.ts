@@ -1,4 +1,4 @@
-import type { Attribute, Call, Expression, Range, Traversal } from "@planwright/hcl"
+import type { Attribute, Expression, Range, Traversal } from "@planwright/hcl"
 import type { NestedBlockSchema } from "@planwright/model"
 import type { Type, Value } from "@planwright/values"
 
@@ -13,7 +13,6 @@ export interface Shape {
   /** The same blocks, by type. */
   readonly groups: ReadonlyMap<string, Group>
   readonly references: ReadonlyArray<Traversal>
-  readonly calls: ReadonlyArray<Call>
 }
 
 export interface Argument {

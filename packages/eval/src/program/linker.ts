@@ -62,7 +62,7 @@ export class Linker {
     const named: Array<Node> = []
     for (const traversal of traversals) {
       const reference = resolveName(traversal, context, this.#surroundings, this.report)
-      if (reference.kind !== "node") continue
+      if (reference.kind !== "node" || reference.node === node) continue
       named.push(isWholeView(reference.node) ? completionOf(reference.node.call) : reference.node)
     }
     for (const target of named) node.inputs.push(target)

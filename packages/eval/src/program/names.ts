@@ -1,11 +1,12 @@
-import { didYouMean, error, formatTraversal, warning } from "@planwright/hcl"
+import { didYouMean, error, formatTraversal } from "@planwright/hcl"
 import type { Diagnostic, Traversal } from "@planwright/hcl"
 import { localName } from "@planwright/model"
 import type { ResourceMode } from "@planwright/model"
 import { stringValue } from "@planwright/values"
+import { checkAttribute } from "./attributes.ts"
 import { viewOf } from "./declare.ts"
 import { isKeyed } from "./node.ts"
-import type { ModuleNodes, Reference, ResourceNode, ValueNode } from "./node.ts"
+import type { ModuleNodes, Reference, ValueNode } from "./node.ts"
 
 /** What an expression may use besides the names of its module. */
 export interface Context {
@@ -93,34 +94,6 @@ const resourceReference = (traversal: Traversal, context: Context, mode: Resourc
     return error("Reference to scoped resource", `${local} can be used only inside check "${check}".`, traversal.range)
   }
   return nodeReference(node, prefixed ? 2 : 1)
-}
-
-/** Holds a reference to the schema, which catches a mistake also where it is never evaluated. */
-const checkAttribute = (traversal: Traversal, steps: number, node: ResourceNode): Diagnostic | undefined => {
-  const { resource, definition } = node
-  const repeated = isKeyed(resource.repetition)
-  const next = traversal.steps[steps]
-  if (repeated && next?.kind === "attribute") {
-    const [local, { kind }] = [localName(resource), resource.repetition!]
-    const [key, all] = kind === "count" ? ["count.index", local] : ["each.key", `values(${local})`]
-    const detail = `${local} has "${kind}", so its attributes belong to its instances. Write ${local}[${key}].${next.name}, or ${all}[*].${next.name} for all of them.`
-    return error("Missing resource instance key", detail, traversal.range)
-  }
-  const step = repeated ? traversal.steps[steps + 1] : next
-  if (step?.kind !== "attribute" || !definition) return undefined
-  const { attributes, blocks, type } = definition.schema.block
-  if (!type.attributes.has(step.name)) {
-    const hint = didYouMean(step.name, [...type.attributes.keys()])
-    return error(
-      "Unsupported attribute",
-      `${resource.type} has no attribute or block "${step.name}".${hint}`,
-      step.range,
-    )
-  }
-  const documented = attributes.get(step.name) ?? blocks.get(step.name)?.block
-  if (!documented?.deprecated) return undefined
-  const advice = documented.deprecationMessage || "See the provider's documentation."
-  return warning("Deprecated attribute", `"${step.name}" of ${resource.type} is deprecated. ${advice}`, traversal.range)
 }
 
 const moduleReference = (traversal: Traversal, { module }: Context): Reference | Diagnostic => {

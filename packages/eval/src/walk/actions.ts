@@ -27,7 +27,7 @@ export const readyBlock: (
 ) => Effect.Effect<Cell<ResourceNode> | undefined> = Effect.fnUntracedEager(function* (walk, resource, except) {
   const node = walk.nodeAt(resource)
   const frame = node?.definition && (yield* walk.frameAt(resource.module))
-  if (!frame) return undefined
+  if (!node || typeof frame !== "object") return undefined
   const inputs = node.inputs.flatMap((input) => (input === except ? [] : [frame.cell(input)]))
   return (yield* walk.scheduler.request(inputs)) ? frame.cell(node) : undefined
 })

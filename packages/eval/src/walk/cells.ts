@@ -17,8 +17,8 @@ import { checkConditions, failsWith } from "./conditions.ts"
 import type { Wording } from "./conditions.ts"
 import type { PhaseName } from "./evaluator.ts"
 import { aggregate } from "./expansion.ts"
-import { Frame } from "./frame.ts"
-import type { Cell, Result } from "./frame.ts"
+import { CallInstances } from "./frame.ts"
+import type { Cell, Frame, Result } from "./frame.ts"
 import { importTargets } from "./imports.ts"
 import { outputValue } from "./outputs.ts"
 import { providerConfigs } from "./providers.ts"
@@ -47,19 +47,12 @@ const resource: Rule<ResourceNode> = (walk, cell) => {
   )
 }
 
-const call: Rule<CallNode> = (walk, cell) => {
-  const { child } = cell.node
-  return Effect.mapEager(walk.expand(cell, child.config.call!.repetition), (instances) => ({
-    expansion: instances,
-    frames: new Map(
-      instances.instances.map((instance) => [instance.key, new Frame(walk, child, cell.frame, instance)]),
-    ),
-  }))
-}
+const call: Rule<CallNode> = (walk, cell) =>
+  Effect.mapEager(walk.expand(cell, cell.node.child.config.call!.repetition), (found) => new CallInstances(cell, found))
 
 /** Waits for what a cell gathers from each instance of its call. */
 const gather = (walk: Walk, cell: Cell<ViewNode | CompletionNode>): Effect.Effect<ReadonlyArray<Frame>> => {
-  const frames = [...cell.frame.cell(cell.node.call).result.frames.values()]
+  const frames = [...cell.frame.cell(cell.node.call).result.all()]
   const nodes: ReadonlyArray<Node> = cell.node.gathers
   const cells = frames.flatMap((frame) => nodes.map((node) => frame.cell(node)))
   return Effect.mapEager(walk.scheduler.wait(cells, cell), () => {

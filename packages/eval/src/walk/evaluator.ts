@@ -1,3 +1,4 @@
+import { unknownVariable } from "@planwright/config"
 import { createFunctions } from "@planwright/functions"
 import { didYouMean, error, evaluate } from "@planwright/hcl"
 import type { Call, Checked, Diagnostic, Expression, HclFunction, Resolved, Scope, Traversal } from "@planwright/hcl"
@@ -54,6 +55,13 @@ class Attempt {
 const keyValue = ({ key }: Instance, root: string): Value => {
   if (key === undefined || key === ANY_KEY) return unknownValue(root === "count" ? numberType : stringType)
   return typeof key === "number" ? numberValue(key) : stringValue(key)
+}
+
+/** In validation only a variable's own rules see what a call gives it: that very value may disable a block. */
+const hiddenVariable = (target: Node, user: Node): Value | undefined => {
+  const node = target.kind === "validation" ? target.of : target
+  const isOwnRule = user.kind === "validation" && user.of === node
+  return node.kind === "variable" && !isOwnRule ? unknownVariable(node.variable) : undefined
 }
 
 /** Evaluates expressions against the cells of a walk, whose inputs must be done. */
@@ -117,9 +125,11 @@ export class Evaluator {
     const reference = place.node.references.get(traversal)!
     const { steps } = reference
     switch (reference.kind) {
-      case "node":
+      case "node": {
         if (reference.node === place.owner?.node) return { value: this.#ownValue(place), steps }
-        return { value: place.frame!.cell(reference.node).result, steps }
+        const hidden = this.#phase === "validate" ? hiddenVariable(reference.node, place.node) : undefined
+        return { value: hidden ?? place.frame!.cell(reference.node).result, steps }
+      }
       case "constant":
         return reference
       case "key":

@@ -3,13 +3,14 @@ import type { InstanceKey, ModuleAddress, ResourceAddress } from "@planwright/mo
 import type { Value } from "@planwright/values"
 import type * as Effect from "effect/Effect"
 import type { ImportTarget, Upstream } from "../desired.ts"
-import type { ModuleNodes, Node } from "../program/node.ts"
+import type { CallNode, ModuleNodes, Node } from "../program/node.ts"
+import { instanceOf } from "./expansion.ts"
 import type { Expansion, Instance } from "./expansion.ts"
 import { Task } from "./scheduler.ts"
 
 interface Results {
   readonly expansion: Expansion
-  readonly call: { readonly expansion: Expansion; readonly frames: ReadonlyMap<InstanceKey, Frame> }
+  readonly call: CallInstances
   readonly provider: ReadonlyMap<InstanceKey, Value>
   /** By the text of the address. */
   readonly import: ReadonlyMap<string, ImportTarget>
@@ -60,6 +61,33 @@ export class Cell<N extends Node = Node> extends Task implements Upstream {
       this.failed ||= cell.failed
       this.deferred ||= cell.deferred
     }
+  }
+}
+
+/** The instances of a call, each of which gets its frame when it is first needed. */
+export class CallInstances {
+  readonly expansion: Expansion
+  readonly #call: Cell<CallNode>
+  readonly #frames = new Map<Instance, Frame>()
+
+  constructor(call: Cell<CallNode>, expansion: Expansion) {
+    this.#call = call
+    this.expansion = expansion
+  }
+
+  frame(key: InstanceKey): Frame | undefined {
+    const instance = instanceOf(this.expansion, key)
+    return instance && this.#frameOf(instance)
+  }
+
+  *all(): Generator<Frame> {
+    for (const instance of this.expansion.instances) yield this.#frameOf(instance)
+  }
+
+  #frameOf(instance: Instance): Frame {
+    const { node, frame: parent } = this.#call
+    if (!this.#frames.has(instance)) this.#frames.set(instance, new Frame(parent.rules, node.child, parent, instance))
+    return this.#frames.get(instance)!
   }
 }
 

@@ -106,7 +106,7 @@ export const lifecycleAt: (walk: Walk, resource: ResourceAddress) => Effect.Effe
       const reference = node.references.get(traversal)
       return reference?.kind === "node" ? [reference.node] : []
     })
-    const frame = used.length > 0 ? yield* walk.frameAt(resource.module) : undefined
-    const ready = frame && (yield* walk.scheduler.request(used.map((input) => frame.cell(input))))
+    const frame = used.length > 0 && (yield* walk.frameAt(resource.module))
+    const ready = typeof frame === "object" && (yield* walk.scheduler.request(used.map((input) => frame.cell(input))))
     return yield* lifecycleOf(walk, node, ready ? frame : undefined)
   })

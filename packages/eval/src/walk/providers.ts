@@ -141,7 +141,7 @@ export class Providers {
 
     const module = config.program.modules.get(binding.config.path)!
     const frame = yield* this.#walk.frameAt(onlyInstanceOf(module))
-    const cell = frame?.cell(module.providers.get(providerKey(binding.block))!)
+    const cell = typeof frame === "object" && frame.cell(module.providers.get(providerKey(binding.block))!)
     if (!cell || !(yield* scheduler.request([cell]))) {
       const detail = `The configuration of ${address.text} waits for the very object that needs it.`
       return checked(undefined, [error("Cycle", detail, binding.block.range)])

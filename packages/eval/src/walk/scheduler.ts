@@ -57,7 +57,7 @@ export class Scheduler {
   demand(task: Task): void {
     if (task.status !== "idle") return
     task.status = "started"
-    this.#enqueue(() => this.when(task.prerequisites(), () => this.#compute(task), task))
+    this.enqueue(() => this.when(task.prerequisites(), () => this.#compute(task), task))
   }
 
   /** Demands the tasks, and calls back once they are done. */
@@ -94,7 +94,7 @@ export class Scheduler {
   spawn(effect: Effect.Effect<void>, task?: Task): void {
     const settle = (exit: Exit.Exit<void>): void => {
       if (Exit.isFailure(exit)) return this.#crash(exit.cause)
-      this.#enqueue(() => task && this.#finish(task))
+      this.enqueue(() => task && this.#finish(task))
     }
     if (Exit.isExit(effect)) return settle(effect as Exit.Exit<void>)
     const fiber = Effect.runForkWith(Context.add(this.#context, CurrentTask, task))(effect)
@@ -109,7 +109,7 @@ export class Scheduler {
   exhaust(start: () => void): Effect.Effect<void> {
     return this.#block((resume) => {
       this.#idlers.push(resume)
-      this.#enqueue(start)
+      this.enqueue(start)
     })
   }
 
@@ -144,10 +144,11 @@ export class Scheduler {
   #release(wait: Wait, completed: boolean): void {
     if (!this.#waits.delete(wait)) return
     this.#requests.delete(wait)
-    this.#enqueue(() => wait.resume(completed))
+    this.enqueue(() => wait.resume(completed))
   }
 
-  #enqueue(job: () => void): void {
+  /** Runs a job after those that are waiting already. */
+  enqueue(job: () => void): void {
     this.#queue.push(job)
     if (this.#draining) return
     this.#draining = true

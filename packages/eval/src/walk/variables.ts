@@ -1,8 +1,8 @@
-import { finalValue, secrecyOf } from "@planwright/config"
+import { finalValue, unknownVariable } from "@planwright/config"
 import type { InputValue } from "@planwright/config"
 import { error, formatRange } from "@planwright/hcl"
 import { within } from "@planwright/model"
-import { EPHEMERAL, mark, unknownValue, withoutOptional } from "@planwright/values"
+import { EPHEMERAL, mark, unknownValue } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { deprecatedVariable } from "../program/deprecations.ts"
@@ -18,13 +18,12 @@ const rootInput = (walk: Walk, { module, variable }: VariableNode): InputValue |
 export const variableValue = (walk: Walk, cell: Cell<VariableNode>): Effect.Effect<Value> => {
   const { node, frame } = cell
   const { variable, input } = node
-  const unknown = (): Value => mark(unknownValue(withoutOptional(variable.type)), secrecyOf(variable))
   const settle = (given: InputValue | undefined): Value => {
     const { value, diagnostics } = finalValue(variable, given)
     walk.report(diagnostics, cell)
     return value
   }
-  if (node.broken || (walk.phase.name === "validate" && !input)) return Effect.succeed(unknown())
+  if (node.broken || (walk.phase.name === "validate" && !input)) return Effect.succeed(unknownVariable(variable))
   if (!input) {
     const given = rootInput(walk, node)
     if (given && given.value.kind !== "null" && variable.deprecated !== undefined && walk.phase.name === "plan") {
@@ -36,11 +35,11 @@ export const variableValue = (walk: Walk, cell: Cell<VariableNode>): Effect.Effe
   const { range } = input.expression
   const place = { node, frame, module: node.module.parent, instance: frame.instance }
   return Effect.mapEager(walk.evaluator.expression(input.expression, place), ({ value, diagnostics }) => {
-    if (walk.report(diagnostics, cell)) return unknown()
+    if (walk.report(diagnostics, cell)) return unknownVariable(variable)
     if (!(value.holds & EPHEMERAL) || variable.ephemeral) return settle({ value, range })
     const detail = `The value is ephemeral, so the variable "${variable.name}" must have ephemeral = true.`
     walk.report([error("Ephemeral value not allowed", detail, range)], cell)
-    return unknown()
+    return unknownVariable(variable)
   })
 }
 

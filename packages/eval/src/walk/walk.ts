@@ -53,6 +53,9 @@ export interface Phase {
   readonly functions?: ReadonlyMap<string, HclFunction> | undefined
 }
 
+/** Module instances are entered in batches, so that a runaway expansion inside them shows early. */
+const FRAMES_AT_ONCE = 1000
+
 /** One pass over a configuration: its cells, and what they share. */
 export class Walk implements Rules {
   readonly config: PreparedConfig
@@ -124,7 +127,6 @@ export class Walk implements Rules {
 
   /** Demands the wanted nodes in every instance of every module whose call is wanted. */
   force(wanted: (node: Node) => boolean, entered?: (frame: Frame) => void, frame: Frame = this.root): void {
-    if (this.isTooLarge) return
     entered?.(frame)
     for (const node of frame.module.nodes) {
       if (!wanted(node)) continue
@@ -133,9 +135,15 @@ export class Walk implements Rules {
         continue
       }
       const call = frame.cell(node)
-      this.scheduler.when([call], () => {
-        for (const child of call.result.frames.values()) this.force(wanted, entered, child)
-      })
+      const enter = (children: Iterator<Frame>): void => {
+        for (let count = 0; count < FRAMES_AT_ONCE; count++) {
+          const child = children.next()
+          if (child.done || this.isTooLarge) return
+          this.force(wanted, entered, child.value)
+        }
+        this.scheduler.enqueue(() => enter(children))
+      }
+      this.scheduler.when([call], () => enter(call.result.all()))
     }
   }
 
@@ -143,22 +151,21 @@ export class Walk implements Rules {
     return this.config.program.modules.get(module.path)?.resources.get(local)
   }
 
-  /** Undefined when the configuration has no such instance of the module. */
-  readonly frameAt: (address: ModuleAddress) => Effect.Effect<Frame | undefined> = Effect.fnUntracedEager(function* (
-    this: Walk,
-    address: ModuleAddress,
-  ) {
-    let frame: Frame | undefined = this.root
-    for (const { name, key } of address.steps) {
-      const node: CallNode | undefined = frame.module.calls.get(name)
-      if (!node) return undefined
-      const call: Cell<CallNode> = frame.cell(node)
-      if (!(yield* this.scheduler.request([call]))) return undefined
-      frame = call.result.frames.get(key)
-      if (!frame) return undefined
-    }
-    return frame
-  })
+  /** "cycle" when the module's instances wait for the one who is asking. */
+  readonly frameAt: (address: ModuleAddress) => Effect.Effect<Frame | "absent" | "cycle"> = Effect.fnUntracedEager(
+    function* (this: Walk, address: ModuleAddress) {
+      let frame: Frame | undefined = this.root
+      for (const { name, key } of address.steps) {
+        const node: CallNode | undefined = frame.module.calls.get(name)
+        if (!node) return "absent"
+        const call: Cell<CallNode> = frame.cell(node)
+        if (!(yield* this.scheduler.request([call]))) return "cycle"
+        frame = call.result.frame(key)
+        if (!frame) return "absent"
+      }
+      return frame
+    },
+  )
 
   expansionOf({ node, frame }: Cell<ResourceNode>): Expansion {
     if (node.expansion) return frame.cell(node.expansion).result
@@ -184,7 +191,7 @@ export class Walk implements Rules {
     return Effect.mapEager(this.evaluator.expression(expression, { node, frame }), ({ value, diagnostics }) => {
       const found = this.report(diagnostics, cell) ? undefined : expand(repetition, value)
       const expansion = found && "severity" in found ? void this.report([found], cell) : found
-      if (validating) return placeholder(kind, value)
+      if (validating) return placeholder(kind)
       if (expansion && !frame.isPlaceholder) {
         this.#instances += expansion.instances.length
         if (!this.isTooLarge) return expansion

@@ -1,0 +1,40 @@
+import { didYouMean, error, followSteps, warning } from "@planwright/hcl"
+import type { Diagnostic, Traversal } from "@planwright/hcl"
+import { localName } from "@planwright/model"
+import { unknownValue } from "@planwright/values"
+import { isKeyed } from "./node.ts"
+import type { ResourceNode } from "./node.ts"
+
+/** Holds a reference to the schema, which catches a mistake also where it is never evaluated. */
+export const checkAttribute = (traversal: Traversal, steps: number, node: ResourceNode): Diagnostic | undefined => {
+  const { resource, definition } = node
+  const repeated = isKeyed(resource.repetition)
+  const next = traversal.steps[steps]
+  if (repeated && next?.kind === "attribute") {
+    const [local, { kind }] = [localName(resource), resource.repetition!]
+    const [key, all] = kind === "count" ? ["count.index", local] : ["each.key", `values(${local})`]
+    const detail = `${local} has "${kind}", so its attributes belong to its instances. Write ${local}[${key}].${next.name}, or ${all}[*].${next.name} for all of them.`
+    return error("Missing resource instance key", detail, traversal.range)
+  }
+  if (!repeated && next?.kind === "key") {
+    const detail = `${localName(resource)} has neither "count" nor "for_each", so it takes no key.`
+    return error("Unexpected resource instance key", detail, traversal.range)
+  }
+  const [step, ...rest] = traversal.steps.slice(repeated ? steps + 1 : steps)
+  if (step?.kind !== "attribute" || !definition) return undefined
+  const { attributes, blocks, type } = definition.schema.block
+  if (!type.attributes.has(step.name)) {
+    const hint = didYouMean(step.name, [...type.attributes.keys()])
+    return error(
+      "Unsupported attribute",
+      `${resource.type} has no attribute or block "${step.name}".${hint}`,
+      step.range,
+    )
+  }
+  const [mistake] = rest.length > 0 ? followSteps(unknownValue(type.attributes.get(step.name)!), rest).diagnostics : []
+  if (mistake) return mistake
+  const documented = attributes.get(step.name) ?? blocks.get(step.name)?.block
+  if (!documented?.deprecated) return undefined
+  const advice = documented.deprecationMessage || "See the provider's documentation."
+  return warning("Deprecated attribute", `"${step.name}" of ${resource.type} is deprecated. ${advice}`, traversal.range)
+}
