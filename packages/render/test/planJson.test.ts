@@ -172,7 +172,10 @@ const requirement = (version: string) => `terraform {
 test("the configuration", () => {
   const main = `${requirement("~> 1.0, >= 1.0")}
     variable "zone" { default = "north" }
-    variable "zones" { type = list(string) }
+    variable "zones" {
+      type      = list(string)
+      ephemeral = true
+    }
     provider "lab" { label = var.zone }
     provider "lab" { alias = "side" }
     resource "lab_thing" "a" {
@@ -227,7 +230,7 @@ test("the configuration", () => {
   })
   expect(root_module.variables).toEqual({
     zone: { default: "north" },
-    zones: { type: ["list", "string"], required: true },
+    zones: { type: ["list", "string"], required: true, ephemeral: true },
   })
   expect(root_module.actions).toEqual([
     { address: "action.lab_notify.n", type: "lab_notify", name: "n", provider_config_key: "lab" },

@@ -24,6 +24,7 @@ const repetitionFields = (repetition: Repetition | undefined): Record<string, Wr
 
 const outputJson = (output: Output): Writable => ({
   sensitive: output.sensitive || undefined,
+  ephemeral: output.ephemeral || undefined,
   deprecated: output.deprecated,
   expression: expressionJson(output.value),
   depends_on: dependsOnJson(output.dependsOn),
@@ -36,6 +37,7 @@ const variableJson = (variable: Variable): Writable => ({
   description: variable.description || undefined,
   required: variable.default === undefined || undefined,
   sensitive: variable.sensitive || undefined,
+  ephemeral: variable.ephemeral || undefined,
   deprecated: variable.deprecated,
 })
 

@@ -1,5 +1,6 @@
 import { moduleAddress } from "@planwright/model"
 import type { InstanceAddress, InstanceKey, ModuleAddress, ProviderAddress } from "@planwright/model"
+import { compareStrings } from "@planwright/values"
 import { streamedList, streamedObject } from "./stream.ts"
 import type { Streamed, Writable } from "./stream.ts"
 
@@ -44,7 +45,10 @@ export const moduleTree = <T extends { readonly address: InstanceAddress }>(
     streamedObject({
       resources: streamedList(node.objects, write),
       address: node.address,
-      child_modules: streamedList(node.children, nodeJson),
+      child_modules: streamedList(
+        node.children.sort((a, b) => compareStrings(a.address!, b.address!)),
+        nodeJson,
+      ),
     })
   return nodeJson(root)
 }
