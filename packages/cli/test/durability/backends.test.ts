@@ -71,7 +71,7 @@ describe.for(BACKENDS.filter(({ start }) => start))("$type", ({ type, start, pla
     const order = [...new Set(remote.log.map((entry) => entry.split(" ")[1]))]
     expect(order).toHaveLength(racers.length)
     const turns = order.map((name, i) => [`create ${name}`, ...(i > 0 ? [`delete ${order[i - 1]}`] : [])])
-    const entries = [...remote.log]
+    const entries = remote.log.map(String)
     for (const turn of turns) expect(entries.splice(0, 2 * turn.length).sort()).toEqual([...turn, ...turn].sort())
     expect(entries).toEqual([])
     expect(await stored()).toEqual(remote.objects)
@@ -120,7 +120,7 @@ describe.for(BACKENDS.filter(({ start }) => start))("$type", ({ type, start, pla
 
     const [[first, value], ...rest] = Object.entries(settings)
     const partial = rest.map(([name, setting]) => `${name} = ${JSON.stringify(setting)}\n`).join("")
-    const init = `init -backend-config=partial.hcl '-backend-config=${first}=${value}'`
+    const init = `init -backend-config=partial.hcl '-backend-config=${first}=${String(value)}'`
     folder.write({ ...backendFile(type, {}), "partial.hcl": partial })
     expect(await folder.refused("plan")).toContain("Backend initialization required")
     await folder.ok(`${init} -migrate-state -force-copy`)

@@ -5,6 +5,7 @@ import { APPLY, site } from "./site.ts"
 
 const PARALLELISM = 4
 const KINDS = ["plain", "swapped", "leaf"]
+const KEYS = ["a", "b", "c", "d", "e", "f"]
 
 const block = (kind, rest) => `
   resource "fake_thing" "${kind}" {
@@ -30,7 +31,7 @@ const seeded = (seed) => () => (seed = (Math.imul(seed, 1664525) + 1013904223) >
 /** Each draw differs from the last by creates, updates, deletes and replacements. */
 const drawThings = (random) => {
   const digit = () => String(Math.floor(random() * 2))
-  const draw = () => [..."abcdef"].filter(() => random() < 0.7).map((key) => [key, { key: digit(), value: digit() }])
+  const draw = () => KEYS.filter(() => random() < 0.7).map((key) => [key, { key: digit(), value: digit() }])
   return Object.fromEntries(KINDS.map((kind) => [kind, Object.fromEntries(draw())]))
 }
 

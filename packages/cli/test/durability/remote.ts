@@ -16,13 +16,13 @@ export class Remote {
   /** `ACTION NAME` for each change that took effect, and `stop` for each request to stop. */
   log = []
   /** Awaited with the stage (`plan`, or `before` and `after` a change), the action and the object's name. */
-  hook = (_stage, _action, _name) => {}
+  hook = (_stage, _action, _name): unknown => undefined
   #sockets = scratchFolder()
   #made = 0
   #calls = new Set()
 
   get names() {
-    return Array.from(this.objects.values(), ({ name }) => name).sort()
+    return Array.from(this.objects.values(), ({ name }) => String(name)).sort()
   }
 
   /** Holds the matching calls at this stage, until `release`. `held` lists the names that have come so far. */
@@ -73,7 +73,9 @@ export class Remote {
       key: { type: "string", forcesReplacement: true },
       value: { type: "string" },
     },
-    plan: async ({ planned }) => void (await this.hook("plan", "plan", planned.name)),
+    plan: async ({ planned }) => {
+      await this.hook("plan", "plan", planned.name)
+    },
     create: async ({ planned }) => {
       const id = `id-${this.#made++}`
       await this.#change("create", planned.name, () => this.objects.set(id, { ...planned, id }))
