@@ -113,12 +113,12 @@ const all: Matchers = {
   },
 }
 
-type Matcher = (this: Context, received: unknown, ...args: Array<never>) => Verdict | Promise<Verdict>
+type Matcher = (received: unknown, ...args: Array<unknown>) => Verdict | Promise<Verdict>
 
 /** Without `.not`, vitest leaves `isNot` undefined. */
-const settled = (matcher: Matcher): Matcher =>
-  function (received, ...args) {
-    return matcher.call({ ...this, isNot: Boolean(this.isNot) }, received, ...args)
+const settled = (matcher: Matchers[keyof Matchers]): Matcher =>
+  function (this: Context, ...args) {
+    return Reflect.apply(matcher, { ...this, isNot: Boolean(this.isNot) }, args) as ReturnType<Matcher>
   }
 
 /** For vitest's `expect.extend`. */
