@@ -2,12 +2,7 @@ import type { InstanceAddress } from "./address.ts"
 import type { ProviderSource } from "./providerAddress.ts"
 
 export type TriggerEvent =
-  | "before_create"
-  | "after_create"
-  | "before_update"
-  | "after_update"
-  | "before_destroy"
-  | "after_destroy"
+  "before_create" | "after_create" | "before_update" | "after_update" | "before_destroy" | "after_destroy"
 
 export type FailureMode = "halt" | "taint" | "continue"
 

@@ -6,11 +6,7 @@ import type { ProviderAddress, ProviderSource } from "./providerAddress.ts"
 import type { ProviderSchema } from "./schema.ts"
 
 export type DeferralReason =
-  | "instance_count_unknown"
-  | "deferred_prereq"
-  | "absent_prereq"
-  | "resource_config_unknown"
-  | "provider_config_unknown"
+  "instance_count_unknown" | "deferred_prereq" | "absent_prereq" | "resource_config_unknown" | "provider_config_unknown"
 
 /** What a provider knows of one object. */
 export interface RemoteObject {

@@ -68,7 +68,9 @@ const readSelector = (traversal: Traversal): Selector | string => {
 export const selectorFrom = (expression: Expression): Checked<Selector | undefined> => {
   const traversal = asTraversal(expression)
   const read = traversal ? readSelector(traversal) : 'An address holds only names and literal keys, as in a.b["c"].'
-  return typeof read === "string" ? checked(undefined, [error("Invalid address", read, expression.range)]) : checked(read)
+  return typeof read === "string"
+    ? checked(undefined, [error("Invalid address", read, expression.range)])
+    : checked(read)
 }
 
 export const parseSelector = (text: string): Checked<Selector | undefined> => {

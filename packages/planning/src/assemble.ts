@@ -44,9 +44,8 @@ const plannedOutputs = (
   )
 }
 
-/** A refresh is worth storing if it changes anything about an object, even if that is no drift. */
-const refreshMatters = ({ previousState, refreshedState, drift, outputs }: Draft): boolean =>
-  drift.length > 0 ||
+/** A refresh is worth storing if it changes anything about an object, even if that is no drift. A move does not count. */
+const refreshMatters = ({ previousState, refreshedState, outputs }: Draft): boolean =>
   outputs.some(({ action, after }) => action !== "no-op" && isWhollyKnown(after)) ||
   previousState
     .objects()

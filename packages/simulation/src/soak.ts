@@ -22,6 +22,7 @@ for (let seed = first; seed <= last; seed++) {
     },
     (defect: unknown) => [String(defect)],
   )
+  if (seed % 500 === 0) console.error(`Up to seed ${seed}, ${failed} have failed.`)
   if (violations.length === 0) continue
   failed++
   console.log(`seed ${seed}, ${violations[0]}`)

@@ -95,7 +95,10 @@ const compareSeed = async (seed: number): Promise<boolean> => {
 
 try {
   let agreed = 0
-  for (let seed = Number(first); seed <= Number(last); seed++) if (await compareSeed(seed)) agreed++
+  for (let seed = Number(first); seed <= Number(last); seed++) {
+    if (await compareSeed(seed)) agreed++
+    if (seed % 10 === 0) console.error(`Up to seed ${seed}, ${agreed} agree.`)
+  }
   console.log(`${agreed} of ${Number(last) - Number(first) + 1} seeds agree, but for these known differences:`)
   for (const [known, seeds] of explained) console.log(`  ${known}: ${seeds.size} seeds, first ${[...seeds][0]}`)
 } finally {
