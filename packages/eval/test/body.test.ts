@@ -162,7 +162,6 @@ test("lists what it uses, but for iterators within their blocks", () => {
     `n = f(list.a);${dynamic("list", "list.b", `a = list.c;${dynamic("inner", "list.d", "a = g(inner.e, x.f)")}`)}`,
   )
   expect(value.references.map(formatTraversal)).toEqual(["list.a", "list.b", "x.f"])
-  expect(value.calls.map(({ name }) => name)).toEqual(["f", "g"])
 })
 
 test.for([

@@ -66,8 +66,10 @@ const checkPassed = (config: Config, caller: Config, call: ModuleCall, report: R
       const detail = `In ${config.path}, "${child.name}" is ${wanted}. In ${describeModule(caller)}, "${parent.name}" is ${given}. Check the required_providers of both.`
       report.push(error("Provider type mismatch", detail, child.range))
     } else if (take(bindProvider(caller, parent), report) && !declares(config, child)) {
-      const detail = `The module does not declare ${providerKey(child)}. Add it to the module's required_providers.`
-      report.push(warning("Undeclared provider name", detail, child.range))
+      const [make, place] =
+        child.alias === undefined ? [warning, "required_providers"] : [error, "configuration_aliases"]
+      const detail = `The module does not declare ${providerKey(child)}. Add it to the module's ${place}.`
+      report.push(make("Undeclared provider name", detail, child.range))
     }
     checkOutlives(caller, parent, call.repetition, report)
   }
