@@ -1,12 +1,12 @@
 import { loadModule } from "@planwright/config"
 import type { Module } from "@planwright/config"
 import { loadConfig, prepareConfig, providerRequirements } from "@planwright/eval"
-import type { Config, ConstantContext, ModuleResolver, PreparedConfig } from "@planwright/eval"
+import type { Config, ConstantContext, LoadOptions, ModuleResolver, PreparedConfig } from "@planwright/eval"
 import { createFunctions } from "@planwright/functions"
 import { installedResolver, installingResolver, recordModules } from "@planwright/install"
 import type { Requirement } from "@planwright/install"
 import { shortSource } from "@planwright/model"
-import type { ProviderSource } from "@planwright/model"
+import type { ProviderPool, ProviderSource } from "@planwright/model"
 import type { State } from "@planwright/state"
 import * as Effect from "effect/Effect"
 import { phase } from "./engine.ts"
@@ -64,20 +64,25 @@ export const constantContext = ({ folder }: Run, { inputs, workspace }: Root): C
 const storedSources = (state: State | undefined): ReadonlySet<ProviderSource> =>
   new Set(state?.storedResources().map(({ provider }) => provider.source))
 
+export const treeOptions = (run: Run, root: Root, state?: State, resolver?: ModuleResolver): LoadOptions => {
+  const { folder, providers } = run
+  const installing =
+    resolver ??
+    (run.options.init === false ? undefined : installingResolver({ ...folder, cliConfig: providers.cliConfig }))
+  return {
+    ...constantContext(run, root),
+    files: folder.files,
+    root: root.module,
+    resolver: installing ?? installedResolver(folder),
+    knownSources: [...providers.knownSources, ...storedSources(state)],
+  }
+}
+
 /** Loads the modules under the root. A `resolver` that is given installs them, as `init` does. */
 export const loadTree = (run: Run, root: Root, state?: State, resolver?: ModuleResolver): Step<Config> =>
   Effect.gen(function* () {
-    const { folder, providers, report } = run
-    const installing =
-      resolver ??
-      (run.options.init === false ? undefined : installingResolver({ ...folder, cliConfig: providers.cliConfig }))
-    const loading = loadConfig({
-      ...constantContext(run, root),
-      files: folder.files,
-      root: root.module,
-      resolver: installing ?? installedResolver(folder),
-      knownSources: [...providers.knownSources, ...storedSources(state)],
-    })
+    const { folder, report } = run
+    const loading = loadConfig(treeOptions(run, root, state, resolver))
     const tree = report.take(yield* phase(run, "modules", loading))
     yield* report.check(resolver ? recordModules(folder, tree) : [])
     return tree
@@ -94,7 +99,13 @@ export const neededProviders = (tree: Config, state: State | undefined): Require
 }
 
 /** Checks the providers, and links the configuration against their schemas. */
-export const prepare = (run: Run, { inputs, workspace }: Root, tree: Config, state?: State): Step<Prepared> =>
+export const prepare = (
+  run: Run,
+  { inputs, workspace }: Root,
+  tree: Config,
+  state?: State,
+  pool: ProviderPool = run.providers.pool,
+): Step<Prepared> =>
   Effect.gen(function* () {
     const { rootDir, cwd, homeDir, files } = run.folder
     const versions = yield* run.report.require(yield* run.providers.check(neededProviders(tree, state)))
@@ -105,7 +116,7 @@ export const prepare = (run: Run, { inputs, workspace }: Root, tree: Config, sta
       workspace,
       files,
       inputs,
-      providers: run.providers.pool,
+      providers: pool,
       emit: run.emit,
       adjust: run.hooks.adjust,
       watcher: run.hooks.watcher,

@@ -1,12 +1,14 @@
 import type { Config, PreparedConfig } from "@planwright/eval"
+import { causesAt, invalidAddress, plainCauses } from "@planwright/explain"
 import type { Diagnostic as SourceDiagnostic } from "@planwright/hcl"
 import { toPlain } from "@planwright/model"
 import { encodeSavedPlan } from "@planwright/plan"
 import type { ResourceChange as PlannedChange, SavedPlan } from "@planwright/plan"
-import { planJson, planSummary, planText } from "@planwright/render"
-import type { Diagnostic, OutputChange, Plan, PlanMode, ResourceChange, Summary } from "./api/results.ts"
+import { planJson, planSummary } from "@planwright/render"
+import type { Cause, Diagnostic, OutputChange, Plan, PlanMode, ResourceChange, Summary } from "./api/results.ts"
 import type { Root } from "./configuration.ts"
-import { publicDiagnostics } from "./failure.ts"
+import { explainedText, explainerOf } from "./explanation.ts"
+import { ProjectError, publicDiagnostics } from "./failure.ts"
 import type { Providers } from "./providers.ts"
 
 export interface PlanContents {
@@ -92,8 +94,14 @@ export class ProjectPlan implements Plan {
     })))
   }
 
+  why(address: string): ReadonlyArray<Cause> {
+    const causes = causesAt(explainerOf(this.#contents), address)
+    if (causes) return plainCauses(causes)
+    throw new ProjectError(publicDiagnostics([invalidAddress(address)]))
+  }
+
   toText({ color = false, width = 78 }: Parameters<Plan["toText"]>[0] = {}): string {
-    return [...planText(this.#contents.saved.plan, { color, width })].join("")
+    return [...explainedText(this.#contents, { color, width })].join("")
   }
 
   toJSON(): Record<string, unknown> {

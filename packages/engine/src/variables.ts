@@ -13,7 +13,7 @@ import type { Step } from "./report.ts"
 export type Inputs = ReadonlyMap<string, InputValue>
 
 /** The sources that the caller named, as against the environment and the automatic files. */
-const namedSources = ({ options, report }: Run): ReadonlyArray<VariableSource> => {
+export const namedSources = ({ options, report }: Run): ReadonlyArray<VariableSource> => {
   const values = new Map<string, Value>()
   for (const [name, plain] of Object.entries(options.variables ?? {})) {
     if (plain === undefined) continue

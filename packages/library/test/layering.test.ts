@@ -15,8 +15,10 @@ const ROWS = [
   ["providers", "install", "render"],
   ["explain"],
   ["engine"],
+  ["tftest"],
   ["extensions", "library", "testing", "bench", "simulation"],
   ["cli"],
+  ["conformance"],
 ]
 
 const PACKAGES = join(ROOT, "packages")

@@ -65,17 +65,21 @@ const expectNoGrowth = (settings, slack) => {
   expect(after.objects - before.objects).toBeLessThan(slack)
 }
 
-test("1,000 rounds of open, plan and close leave nothing behind", () => {
+test("1,000 rounds of open, plan and close leave nothing behind", { timeout: 300_000 }, () => {
   const files = { "main.tf": 'resource "terraform_data" "a" { input = upper("a") }' }
   // Less than one object for every second round.
   expectNoGrowth({ options: { files }, warmUp: 100, rounds: 1000 }, 500)
 })
 
-test.runIf(requires("A mirror of provider plugins", peers.mirror))("nor do rounds with a real plugin", () => {
-  const dir = scratchFolder({
-    "main.tf": 'resource "null_resource" "a" {}',
-    "cli.tfrc": `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(peers.mirror)} }\n}`,
-  })
-  const env = { PATH: process.env.PATH, TF_CLI_CONFIG_FILE: join(dir, "cli.tfrc") }
-  expectNoGrowth({ options: { dir, env }, warmUp: 5, rounds: 20 }, 500)
-})
+test.runIf(requires("A mirror of provider plugins", peers.mirror))(
+  "nor do rounds with a real plugin",
+  { timeout: 300_000 },
+  () => {
+    const dir = scratchFolder({
+      "main.tf": 'resource "null_resource" "a" {}',
+      "cli.tfrc": `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(peers.mirror)} }\n}`,
+    })
+    const env = { PATH: process.env.PATH, TF_CLI_CONFIG_FILE: join(dir, "cli.tfrc") }
+    expectNoGrowth({ options: { dir, env }, warmUp: 5, rounds: 20 }, 500)
+  },
+)

@@ -91,6 +91,11 @@ test("planned values are in the order of their addresses as text", () => {
   expect(parsed({ changes }).planned_values.root_module.resources.map(({ address }) => address)).toEqual(addresses)
 })
 
+test("the paths that force a replacement are sorted", () => {
+  const changes = [change("lab_thing.a", "delete-then-create", "{}", "{}", { replacePaths: [["size"], ["name"]] })]
+  expect(parsed({ changes }).resource_changes[0].change.replace_paths).toEqual([["name"], ["size"]])
+})
+
 test("outputs", () => {
   const plan = parsed({
     refreshedState: stateOf({}, { old: "1" }),

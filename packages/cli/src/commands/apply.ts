@@ -3,9 +3,10 @@ import { warning } from "@planwright/hcl"
 import { defineCommand } from "../command.ts"
 import type { Context } from "../command.ts"
 import { readBytes } from "../files.ts"
-import { toggle } from "../flags/flag.ts"
+import { text, toggle } from "../flags/flag.ts"
 import * as shared from "../flags/shared.ts"
 import { Refusal } from "../refusal.ts"
+import { watchApply } from "../view/applyWatch.ts"
 import {
   showDiagnostics,
   showOutputs,
@@ -31,6 +32,7 @@ const applyFlags = {
   ...shared.planningFlags,
   "auto-approve": toggle("Apply the plan without asking."),
   converge: toggle("Allow deferral, and plan and apply again until nothing is deferred."),
+  profile: text("FILE", "Write a timeline for Perfetto, and print the critical path and the slowest provider calls."),
   ...runFlags,
 }
 
@@ -79,7 +81,14 @@ const planThenApply = (context: ApplyContext, implied?: PlanMode): Promise<numbe
       progress.phase = "apply"
       return flags["auto-approve"] || !plan.applyable || confirm(context, plan)
     }
-    return finish(context, await project.planAndApply({ ...options, converge: flags.converge, approve }), options.mode)
+    const result = await watchApply(context, project, (announce) =>
+      project.planAndApply({
+        ...options,
+        converge: flags.converge,
+        approve: (plan) => approve(plan).finally(() => announce(plan)),
+      }),
+    )
+    return finish(context, result, options.mode)
   })
 }
 
@@ -99,7 +108,11 @@ const applyFile = (context: ApplyContext, path: string): Promise<number> => {
     view.diagnostics(Array.from(idle, (name) => warning(`-${name} has no effect on a saved plan`, decided)))
     if (!plan.errored) showPlannedChanges(context, plan)
     progress.phase = "apply"
-    return finish(context, await project.apply(plan, { parallelism: flags.parallelism, signal: io.signal }), mode)
+    const result = await watchApply(context, project, (announce) => {
+      announce(plan)
+      return project.apply(plan, { parallelism: flags.parallelism, signal: io.signal })
+    })
+    return finish(context, result, mode)
   })
 }
 

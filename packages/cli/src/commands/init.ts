@@ -1,14 +1,16 @@
 import { resolve } from "node:path"
 import { loadRoot, loadTree, neededProviders } from "@planwright/engine/internal"
 import type { Root, Run, Step } from "@planwright/engine/internal"
-import type { Config } from "@planwright/eval"
+import type { ModuleResolver } from "@planwright/eval"
 import { installingResolver, installProviders, LOCK_FILE } from "@planwright/install"
 import type { State } from "@planwright/state"
+import { findTestFiles, loadSuite, withTestProviders } from "@planwright/tftest"
+import type { Suite } from "@planwright/tftest"
 import * as Effect from "effect/Effect"
 import { defineCommand } from "../command.ts"
 import type { Context } from "../command.ts"
-import { choice, repeated, text, toggle, unsupported } from "../flags/flag.ts"
-import { inputFlags, lockFlags, messageFlags, variableFlags } from "../flags/shared.ts"
+import { choice, repeated, toggle, unsupported } from "../flags/flag.ts"
+import { inputFlags, lockFlags, messageFlags, testFlags, variableFlags } from "../flags/shared.ts"
 import { Refusal } from "../refusal.ts"
 import { announce, installationProgress } from "../view/installation.ts"
 import { withEngine } from "../withEngine.ts"
@@ -20,7 +22,7 @@ const flags = {
   lockfile: choice(["readonly"], "Fail instead of changing the dependency lock file."),
   "plugin-dir": repeated("DIR", "Look for providers only in this folder."),
   "from-module": unsupported("Copy the module into the folder first."),
-  "test-directory": text("DIR", undefined),
+  ...testFlags,
   ...inputFlags,
   ...backendFlags,
   ...variableFlags,
@@ -28,17 +30,32 @@ const flags = {
   ...messageFlags,
 }
 
-const installModules = ({ view }: Context, run: Run, root: Root, upgrade: boolean, state?: State): Step<Config> => {
-  const options = { ...run.folder, cliConfig: run.providers.cliConfig, upgrade, onProgress: installationProgress(view) }
-  return loadTree(run, root, state, installingResolver(options))
-}
+const installer = ({ view }: Context, run: Run, upgrade: boolean): ModuleResolver =>
+  installingResolver({
+    ...run.folder,
+    cliConfig: run.providers.cliConfig,
+    upgrade,
+    onProgress: installationProgress(view),
+  })
 
-const initProviders = (context: Context<typeof flags>, run: Run, tree: Config, state: State | undefined): Step<void> =>
+/** Those of the configuration, and the helper modules of its test files. */
+const loadModules = (
+  { flags }: Context<typeof testFlags>,
+  run: Run,
+  root: Root,
+  resolver: ModuleResolver | undefined,
+  state?: State,
+): Step<Suite> =>
+  Effect.flatMap(loadTree(run, root, state, resolver), (tree) =>
+    loadSuite(run, root, tree, { testDirectory: flags["test-directory"] }, resolver),
+  )
+
+const initProviders = (context: Context<typeof flags>, run: Run, suite: Suite, state: State | undefined): Step<void> =>
   Effect.gen(function* () {
     const { flags, view, dir } = context
     const { providers } = run
     announce(view, "initializing_provider_plugin_message", "Initializing provider plugins...")
-    const requirements = neededProviders(tree, state)
+    const requirements = withTestProviders(suite, neededProviders(suite.tree, state))
     const installed = yield* installProviders({
       ...run.folder,
       requirements,
@@ -73,16 +90,15 @@ export const init = defineCommand({
     return withEngine(context, (run) =>
       Effect.gen(function* () {
         const root = yield* loadRoot(run)
-        if (root.module.files.length === 0) {
+        const tests = { testDirectory: flags["test-directory"] }
+        if (root.module.files.length === 0 && findTestFiles(run.folder, tests).value.length === 0) {
           return announce(view, "output_init_empty_message", `${view.product} initialized in an empty directory!`)
         }
         const state = yield* initBackend(context, run, root)
         if (flags.get && root.module.calls.size > 0)
           announce(view, "initializing_modules_message", "Initializing modules...")
-        const tree = yield* flags.get
-          ? installModules(context, run, root, flags.upgrade, state)
-          : loadTree(run, root, state)
-        yield* initProviders(context, run, tree, state)
+        const resolver = flags.get ? installer(context, run, flags.upgrade) : undefined
+        yield* initProviders(context, run, yield* loadModules(context, run, root, resolver, state), state)
         view.diagnostics(run.report.drain())
         // Wrappers look for this line.
         announce(
@@ -100,12 +116,14 @@ export const get = defineCommand({
   about: '"init" does this too.',
   flags: {
     update: toggle("Take the newest versions that the constraints allow."),
-    "test-directory": text("DIR", undefined),
+    ...testFlags,
     ...variableFlags,
     ...messageFlags,
   },
   run: (context) =>
     withEngine(context, (run) =>
-      Effect.flatMap(loadRoot(run), (root) => Effect.asVoid(installModules(context, run, root, context.flags.update))),
+      Effect.flatMap(loadRoot(run), (root) =>
+        Effect.asVoid(loadModules(context, run, root, installer(context, run, context.flags.update))),
+      ),
     ),
 })

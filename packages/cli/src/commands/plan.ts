@@ -7,6 +7,7 @@ import { defineCommand } from "../command.ts"
 import type { Context } from "../command.ts"
 import { writePrivate } from "../files.ts"
 import { text, toggle } from "../flags/flag.ts"
+import { refuseTwoForms, summaryFlags } from "../flags/forms.ts"
 import * as shared from "../flags/shared.ts"
 import { Refusal } from "../refusal.ts"
 import { showDiagnostics, showPlan } from "../view/results.ts"
@@ -20,6 +21,7 @@ const flags = {
   out: text("FILE", 'Save the plan, for "apply FILE". The file holds sensitive values.'),
   "detailed-exitcode": toggle("Exit with 2, not 0, when there is something to apply."),
   "generate-config-out": text("FILE", "Write a resource block to this new file for each import block that lacks one."),
+  ...summaryFlags,
   ...shared.inputFlags,
   ...shared.parallelismFlags,
   ...shared.glueFlags,
@@ -50,6 +52,7 @@ export const plan = defineCommand({
   about: "It changes nothing, not even the state.",
   flags,
   run: (context) => {
+    refuseTwoForms(context)
     const generated = context.flags["generate-config-out"]
     if (generated && existsSync(resolve(context.dir, generated))) {
       throw new Refusal(

@@ -1,17 +1,19 @@
-import { restorePlan } from "@planwright/engine/internal"
+import { explainerOf, restorePlan } from "@planwright/engine/internal"
 import type { Run, Step } from "@planwright/engine/internal"
+import { reviewPage } from "@planwright/explain"
 import { isSavedPlan } from "@planwright/plan"
-import { planJson, planText, stateJson, stateText } from "@planwright/render"
+import { planJson, stateJson, stateText } from "@planwright/render"
 import { parseState, State } from "@planwright/state"
 import * as Effect from "effect/Effect"
 import { defineCommand } from "../command.ts"
 import type { Context } from "../command.ts"
 import { readBytes } from "../files.ts"
 import { text, toggle, unsupported } from "../flags/flag.ts"
+import { refuseTwoForms, summaryFlags } from "../flags/forms.ts"
 import { sensitiveFlags, variableFlags } from "../flags/shared.ts"
 import { Refusal } from "../refusal.ts"
 import { loadSchemas } from "../schemas.ts"
-import { revealPlan } from "../view/reveal.ts"
+import { showPlanText } from "../view/results.ts"
 import { currentState, withEngine } from "../withEngine.ts"
 
 const ONLY_PLANS = 'The JSON of a saved plan holds its configuration: use "show -json PLAN".'
@@ -22,17 +24,19 @@ const flags = {
   plan: text("FILE", "Show this saved plan."),
   config: unsupported(ONLY_PLANS),
   module: unsupported(ONLY_PLANS),
+  html: toggle("Print a saved plan as one page for a review. It holds no sensitive values."),
+  ...summaryFlags,
   ...variableFlags,
   ...sensitiveFlags,
 }
 
 type ShowContext = Context<typeof flags>
 
-const showPlanFile = ({ flags, view }: ShowContext, run: Run, bytes: Uint8Array): Step<void> =>
-  Effect.map(restorePlan(run, bytes), ({ saved: { plan }, tree }) => {
-    const { color, width, product } = view
-    if (flags.json) view.texts(planJson(plan, tree))
-    else view.texts(planText(flags["show-sensitive"] ? revealPlan(plan) : plan, { color, width, product }))
+const showPlanFile = (context: ShowContext, run: Run, bytes: Uint8Array): Step<void> =>
+  Effect.map(restorePlan(run, bytes), (contents) => {
+    if (context.flags.json) context.view.texts(planJson(contents.saved.plan, contents.tree))
+    else if (context.flags.html) context.view.text(reviewPage(explainerOf(contents)))
+    else showPlanText(context, contents)
   })
 
 const showState = ({ flags, view }: ShowContext, run: Run, state: State): Step<void> =>
@@ -58,8 +62,12 @@ export const show = defineCommand({
     if ([flags.state, flags.plan, operands[0]].filter(Boolean).length > 1) {
       throw new Refusal("Conflicting things to show", "Give only one of -state, -plan and a file.")
     }
+    const form = refuseTwoForms(context)
     const path = flags.plan ?? operands[0]
     const file = path === undefined ? undefined : { path, bytes: readBytes(context, path) }
+    if (form && !flags.plan && !(file && isSavedPlan(file.bytes))) {
+      throw new Refusal(`-${form} needs a saved plan`, 'Make one with "plan -out=FILE", and give that file.')
+    }
     return withEngine(context, (run) =>
       Effect.gen(function* () {
         if (!file) return yield* showState(context, run, (yield* currentState(run)).state)

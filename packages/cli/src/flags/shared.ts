@@ -27,6 +27,10 @@ export const glueFlags = {
   glue: repeated("FILE", "Load the extensions that this JavaScript module exports by default."),
 }
 
+export const testFlags = {
+  "test-directory": text("DIR", 'Where test files are, besides the root. The default is "tests".'),
+}
+
 export const inputFlags = { input: toggle("Never ask for a missing value.", true) }
 
 export const lockFlags = section("State", {

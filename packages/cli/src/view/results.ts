@@ -1,7 +1,9 @@
 // Prints what the public API answers with. Only the printing looks behind it, for the exact types and source text.
 import type { ApplyResult, Diagnostic, Plan } from "@planwright/engine"
-import { planContents, resultContents, sourceDiagnostic } from "@planwright/engine/internal"
-import { outputsMessage, outputsText, planMessages, planText, summaryLine, summaryMessage } from "@planwright/render"
+import { explainedText, explainerOf, planContents, resultContents, sourceDiagnostic } from "@planwright/engine/internal"
+import type { PlanContents } from "@planwright/engine/internal"
+import { summaryText } from "@planwright/explain"
+import { outputsMessage, outputsText, planMessages, summaryLine, summaryMessage } from "@planwright/render"
 import type { Context } from "../command.ts"
 import { revealOutputs, revealPlan } from "./reveal.ts"
 
@@ -16,11 +18,19 @@ export const showPlannedChanges = ({ view }: Context, plan: Plan): void => {
   }
 }
 
-export const showPlan = ({ view, flags }: Context, plan: Plan): void => {
-  const contents = planContents(plan).saved.plan
+export const showPlanText = ({ view, flags }: Context, contents: PlanContents): void => {
+  const { plan } = contents.saved
   const { color, width, product } = view
-  view.texts(planText(flags["show-sensitive"] ? revealPlan(contents) : contents, { color, width, product }))
-  if (view.wantsMessages) for (const message of planMessages(contents)) view.message(message)
+  if (view.json) return
+  if (flags["summary"]) return view.texts(summaryText(explainerOf(contents), { color, width, product }))
+  view.texts(explainedText(contents, { color, width, product }, flags["show-sensitive"] ? revealPlan(plan) : plan))
+}
+
+export const showPlan = (context: Context, plan: Plan): void => {
+  const { view } = context
+  const contents = planContents(plan)
+  showPlanText(context, contents)
+  if (view.wantsMessages) for (const message of planMessages(contents.saved.plan)) view.message(message)
 }
 
 export const workspaceOf = (plan: Plan): string => planContents(plan).saved.workspace

@@ -7,6 +7,7 @@ import type { TextOptions, UiMessage } from "@planwright/render"
 import type { Io } from "../io.ts"
 import { standsInFor } from "../product.ts"
 import { refusing } from "../refusal.ts"
+import { StatusLine } from "./statusLine.ts"
 
 const DEFAULT_WIDTH = 78
 
@@ -24,6 +25,7 @@ export class View implements TextOptions {
   readonly #io: Io
   readonly #flags: Readonly<Record<string, unknown>>
   #messageFile: number | undefined
+  #status: StatusLine | undefined
 
   constructor(io: Io, dir: string, flags: Readonly<Record<string, unknown>>, printsData: boolean) {
     this.#io = io
@@ -54,7 +56,20 @@ export class View implements TextOptions {
     return !this.#io.env["TF_IN_AUTOMATION"]
   }
 
+  /** Whether a line can be redrawn in place. */
+  get wantsStatus(): boolean {
+    const { stdout, env } = this.#io
+    return !this.json && stdout.columns !== undefined && env["TERM"] !== "dumb" && !env["TF_IN_AUTOMATION"]
+  }
+
+  /** Keeps a line under all other text, until it is called without one. */
+  showStatus(text: (() => string) | undefined): void {
+    this.#status?.close()
+    this.#status = text && new StatusLine(this.#io.stdout, text)
+  }
+
   text(text: string): void {
+    this.#status?.erase()
     if (!this.json) this.#io.stdout.write(text)
   }
 
@@ -77,6 +92,10 @@ export class View implements TextOptions {
 
   diagnostics(diagnostics: ReadonlyArray<Diagnostic>): void {
     if (this.wantsMessages) for (const diagnostic of diagnostics) this.message(diagnosticMessage(diagnostic))
+    this.diagnosticsAsText(diagnostics)
+  }
+
+  diagnosticsAsText(diagnostics: ReadonlyArray<Diagnostic>): void {
     if (this.json || diagnostics.length === 0) return
     const options = { color: this.color, width: this.width, compactWarnings: this.#flags["compact-warnings"] === true }
     const apart = this.#flags["consolidate-warnings"] === false && !options.compactWarnings

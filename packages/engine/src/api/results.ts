@@ -1,7 +1,8 @@
+import type { Cause, CauseKind } from "@planwright/explain"
 import type { DeferralReason, Plain } from "@planwright/model"
 import type { ChangeAction, ChangeReason, PlanMode } from "@planwright/plan"
 
-export type { ChangeAction, ChangeReason, DeferralReason, PlanMode }
+export type { Cause, CauseKind, ChangeAction, ChangeReason, DeferralReason, PlanMode }
 
 export interface Diagnostic {
   readonly severity: "error" | "warning"
@@ -64,6 +65,11 @@ export interface Plan {
   readonly outputs: ReadonlyArray<OutputChange>
   readonly summary: Summary
   readonly warnings: ReadonlyArray<Diagnostic>
+  /**
+   * The changes at or under an address (or of `output.NAME`), then every step back to their root causes.
+   * Empty if nothing changes there.
+   */
+  why(address: string): ReadonlyArray<Cause>
   /** As `plan` prints it. By default without colour, and 78 columns wide. */
   toText(options?: { readonly color?: boolean | undefined; readonly width?: number | undefined }): string
   /** What `show -json` prints, as `JSON.parse` reads it. It holds sensitive values. */

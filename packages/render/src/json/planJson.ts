@@ -2,8 +2,8 @@ import type { Config } from "@planwright/eval"
 import { ANY_KEY, formatKey, markBySchema, TERRAFORM_LEVEL } from "@planwright/model"
 import type { InstanceAddress, ProviderAddress, Trigger, TriggerEvent } from "@planwright/model"
 import type { DeferredInvocation, Invocation, OutputChange, Plan, ResourceChange } from "@planwright/plan"
-import { compareStrings, isWhollyKnown, RawJson } from "@planwright/values"
-import type { Value } from "@planwright/values"
+import { compareStrings, formatPath, isWhollyKnown, RawJson } from "@planwright/values"
+import type { Path, Value } from "@planwright/values"
 import { inChunks } from "../chunks.ts"
 import { byName, holdsSecret, outputFields } from "../outputs.ts"
 import { reportedDrift } from "../plan/drift.ts"
@@ -37,6 +37,9 @@ const identityField = (identity: Value | undefined): RawJson | undefined =>
 const hasUnknownKey = ({ key, resource }: InstanceAddress): boolean =>
   key === ANY_KEY || resource.module.steps.some((step) => step.key === ANY_KEY)
 
+/** Providers list them in an order that changes from run to run. */
+const byPath = (a: Path, b: Path): number => compareStrings(formatPath(a), formatPath(b))
+
 const changeJson = (change: ResourceChange, schemas: Schemas): Writable => {
   const { address, before, after, importing } = change
   return {
@@ -53,7 +56,9 @@ const changeJson = (change: ResourceChange, schemas: Schemas): Writable => {
       after_unknown: unknownField(after, "{}"),
       before_sensitive: sensitiveField(before, change, schemas),
       after_sensitive: sensitiveField(after, change, schemas),
-      replace_paths: nonEmpty(change.replacePaths ?? [])?.map(pathJson),
+      replace_paths: nonEmpty(change.replacePaths ?? [])
+        ?.toSorted(byPath)
+        .map(pathJson),
       importing: importing && { id: importing.id, identity: identityField(importing.identity) },
       generated_config: change.generatedConfig,
       before_identity: identityField(change.beforeIdentity),

@@ -3,7 +3,7 @@ import type { DeferralReason, InstanceAddress } from "@planwright/model"
 import { replaces } from "@planwright/plan"
 import type { ResourceChange } from "@planwright/plan"
 import { knownJson } from "../json/values.ts"
-import { oneLine, quoted } from "../terminal.ts"
+import { oneLine, palette, quoted } from "../terminal.ts"
 import type { Palette } from "../terminal.ts"
 
 /** The comments above a change. Other tools parse the first line, so what we add goes in `remarks`. */
@@ -110,6 +110,10 @@ export const changeHeading = (change: ResourceChange, colors: Palette, product: 
         predicate: predicate(change, colors, product),
         remarks: remarks(change),
       }
+
+/** What happens to an object, in words that follow its address. */
+export const changePredicate = (change: ResourceChange): string =>
+  change.action === "no-op" && change.previousAddress ? "has moved" : predicate(change, palette(false), "Planwright")
 
 export const driftHeading = (change: ResourceChange): Heading => {
   const { action, address, deposed, previousAddress } = change

@@ -1,0 +1,51 @@
+import { writeFileSync } from "node:fs"
+import { resolve } from "node:path"
+import { abstractMessage, isFailure, junitXml, openSuite, overallStatus, runSuite } from "@planwright/tftest"
+import { summaryMessage, summaryText } from "@planwright/tftest"
+import * as Effect from "effect/Effect"
+import { defineCommand } from "../command.ts"
+import { repeated, text, toggle, unsupported } from "../flags/flag.ts"
+import { messageFlags, parallelismFlags, testFlags, variableFlags } from "../flags/shared.ts"
+import { testProgress } from "../view/tests.ts"
+import { withEngine } from "../withEngine.ts"
+
+export const test = defineCommand({
+  about: "Unless their providers are mocked, tests create real objects. Each file's are destroyed when it ends.",
+  flags: {
+    filter: repeated("FILE", "Run only this test file."),
+    ...testFlags,
+    verbose: toggle("Show each run's plan, or the state after its apply."),
+    "junit-xml": text("FILE", "Write a JUnit report as well."),
+    "cloud-run": unsupported("Hosted runs are not part of Planwright."),
+    ...parallelismFlags,
+    ...variableFlags,
+    ...messageFlags,
+  },
+  run: async (context) => {
+    const { flags, view, io, dir } = context
+    let failed = false
+    const status = await withEngine(context, (run) =>
+      Effect.gen(function* () {
+        const junit = flags["junit-xml"]
+        const suite = yield* openSuite(run, { filter: flags.filter, testDirectory: flags["test-directory"] })
+        view.diagnostics(run.report.drain())
+        view.message(abstractMessage(suite.files))
+        const options = {
+          signal: io.signal,
+          parallelism: flags.parallelism,
+          onEvent: testProgress(context, flags.verbose),
+        }
+        // The progress of single objects is not shown.
+        const files = yield* runSuite({ ...run, emit: () => {} }, suite, options)
+        failed = isFailure(overallStatus(files))
+        view.message(summaryMessage(files))
+        view.text(`\n${summaryText(files, view.color)}\n`)
+        if (junit === undefined) return
+        yield* run.report.attempt("Cannot write the JUnit report", () =>
+          writeFileSync(resolve(dir, junit), junitXml(files)),
+        )
+      }).pipe(Effect.uninterruptible),
+    )
+    return failed ? 1 : status
+  },
+})

@@ -1,0 +1,42 @@
+import { explainerOf, restorePlan } from "@planwright/engine/internal"
+import { causesAt, invalidAddress, plainCauses, whyText } from "@planwright/explain"
+import { didYouMean } from "@planwright/hcl"
+import { inChunks, isNotable } from "@planwright/render"
+import * as Effect from "effect/Effect"
+import { defineCommand } from "../command.ts"
+import { readBytes } from "../files.ts"
+import { toggle } from "../flags/flag.ts"
+import { withEngine } from "../withEngine.ts"
+
+const FORMAT_VERSION = "1.0"
+
+export const why = defineCommand({
+  usage: "PLAN ADDRESS",
+  operands: [2, 2],
+  about:
+    "PLAN is a saved plan. ADDRESS is an instance, a resource, a module or output.NAME. No sensitive value is shown.",
+  flags: { json: toggle("Print JSON.") },
+  printsData: () => true,
+  run: (context) => {
+    const { flags, view } = context
+    const [path, address] = context.operands as [string, string]
+    const bytes = readBytes(context, path)
+    return withEngine(context, (run) =>
+      Effect.gen(function* () {
+        const explainer = explainerOf(yield* restorePlan(run, bytes))
+        const causes = causesAt(explainer, address)
+        if (!causes) return yield* run.report.check([invalidAddress(address)])
+        if (causes.length === 0) {
+          const changed = explainer.plan.changes.filter(isNotable).map((change) => change.address.text)
+          return yield* run.report.refuse(
+            "No such change",
+            `This plan changes nothing at ${address}.${didYouMean(address, changed)}`,
+          )
+        }
+        if (flags.json)
+          view.text(`${JSON.stringify({ format_version: FORMAT_VERSION, causes: plainCauses(causes) })}\n`)
+        else view.texts(inChunks(whyText(causes, view.color)))
+      }),
+    )
+  },
+})

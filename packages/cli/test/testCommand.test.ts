@@ -1,0 +1,160 @@
+import { existsSync, statSync } from "node:fs"
+import { join } from "node:path"
+import { describe, expect, test } from "vitest"
+import { shell } from "./shell.ts"
+
+const MAIN = `
+variable "name" { default = "plain" }
+variable "secret" {
+  default   = "unset"
+  sensitive = true
+  validation {
+    condition     = !startswith(var.secret, "bad")
+    error_message = "Refused."
+  }
+}
+resource "terraform_data" "a" { triggers_replace = [var.name, var.secret] }
+output "name" { value = var.name }
+output "secret" {
+  value     = var.secret
+  sensitive = true
+}
+`
+const assertion = (condition, message = "No.") =>
+  `assert {\ncondition = ${condition}\nerror_message = "${message}"\n}\n`
+const run = (name, ...lines) => `run "${name}" {\n${lines.join("\n")}\n}\n`
+const project = (files) => shell({ "main.tf": MAIN, ...files })
+const messages = (stdout) =>
+  stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+
+const MIXED = {
+  "a.tftest.hcl": run("good", assertion('output.name == "plain"')),
+  "tests/b.tftest.hcl":
+    run("wrong", assertion('var.name == ""', '<b> & ]]> \\u0001 \\"')) +
+    run("broken", assertion("var.absent")) +
+    run("later"),
+}
+
+test("prints the reference engines' lines, and fails if a run does", async () => {
+  const { run: cli, dir } = project(MIXED)
+  const { status, stdout, stderr } = await cli("test")
+  expect(stdout.split("\n")).toEqual([
+    "a.tftest.hcl... in progress",
+    '  run "good"... pass',
+    "a.tftest.hcl... tearing down",
+    "a.tftest.hcl... pass",
+    "tests/b.tftest.hcl... in progress",
+    '  run "wrong"... fail',
+    '  run "broken"... fail',
+    '  run "later"... skip',
+    "tests/b.tftest.hcl... tearing down",
+    "tests/b.tftest.hcl... fail",
+    "",
+    "Failure! 1 passed, 2 failed, 1 skipped.",
+    "",
+  ])
+  expect(stderr).toContain('var.name is "plain"')
+  expect(status).toBe(1)
+  expect(existsSync(join(dir, "terraform.tfstate"))).toBe(false)
+})
+
+test("-filter and -test-directory choose the files", async () => {
+  const { ok, refused } = project({ ...MIXED, "other/c.tftest.hcl": `\ufeff${run("c").replaceAll("\n", "\r\n")}` })
+  expect(await ok("test -filter=./a.tftest.hcl")).toContain("Success! 1 passed, 0 failed.")
+  expect(await ok("test -test-directory=other/")).toContain("Success! 2 passed, 0 failed.")
+  expect(await ok("test -filter=b.tftest.hcl")).toMatch(/Unknown test file[^]*Success! 0 passed, 0 failed\./)
+  expect(await refused("test -test-directory=../other")).toContain("Invalid test directory")
+})
+
+test("-json tags each message with its file and run", async () => {
+  const all = messages((await project(MIXED).run("test -json")).stdout)
+  expect(all[1].test_abstract).toEqual({ "a.tftest.hcl": ["good"], "tests/b.tftest.hcl": ["wrong", "broken", "later"] })
+  expect(all.filter(({ type }) => type === "diagnostic").map((each) => [each["@testfile"], each["@testrun"]])).toEqual([
+    ["tests/b.tftest.hcl", "wrong"],
+    ["tests/b.tftest.hcl", "broken"],
+  ])
+  expect(all.at(-1).test_summary).toEqual({ status: "error", passed: 1, failed: 1, errored: 1, skipped: 1 })
+})
+
+test("-junit-xml escapes what users wrote", async () => {
+  const { run: cli, read } = project({ ...MIXED, 'tests/"&<.tftest.hcl': "" })
+  await cli("test -junit-xml=report.xml")
+  const xml = read("report.xml")
+  expect(xml).toContain('<testsuite name="tests/b.tftest.hcl" tests="3" skipped="1" failures="1" errors="1">')
+  expect(xml).toContain('<testsuite name="tests/&#34;&#38;&#60;.tftest.hcl"')
+  expect(xml).toContain('<failure message="&#60;b&#62; &#38; ]]&#62; \\u0001 &#34;">')
+  expect(xml.replace(/<[^<>]*>|&#\d+;/g, "")).not.toMatch(/[<>&]/)
+})
+
+test.for(["-verbose -junit-xml=report.xml", "-verbose -json -junit-xml=report.xml"])(
+  "%s shows no secret",
+  async (flags) => {
+    const given = 'variables { secret = "hunter2" }'
+    const { run: cli, read } = project({
+      "a.tftest.hcl":
+        run("plan", "command = plan", given) +
+        run("apply", given, assertion('output.secret == ""', "${var.secret}")) +
+        run("earlier", "command = plan", assertion('run.apply.secret == ""')) +
+        run("invalid", 'variables { secret = "bad hunter2" }'),
+    })
+    const { stdout, stderr } = await cli(`test ${flags}`)
+    expect(stdout).toContain("triggers_replace")
+    expect(stdout).toContain("1 passed, 3 failed.")
+    expect(stdout + stderr + read("report.xml")).not.toContain("hunter2")
+  },
+)
+
+test("what cannot be destroyed is named, and its state is kept beside earlier ones", async () => {
+  const provisioner = 'provisioner "local-exec" {\nwhen = destroy\ncommand = "exit 1"\n}'
+  const { refused, read, ok, dir } = shell({
+    "main.tf": `resource "terraform_data" "stuck" {\n${provisioner}\n}`,
+    "a.tftest.hcl": run("make"),
+    "errored_test.tfstate": "earlier",
+  })
+  expect(await refused("test")).toMatch(/a\.tftest\.hcl\/make could not be destroyed.* - terraform_data\.stuck/)
+  expect(read("errored_test.tfstate")).toBe("earlier")
+  expect(await ok("state list -state=errored_test.1.tfstate")).toBe("terraform_data.stuck\n")
+  expect(statSync(join(dir, "errored_test.1.tfstate")).mode & 0o077).toBe(0)
+})
+
+describe("validate", () => {
+  test.for([
+    [run("a", "skip_cleanup = true"), "skip_cleanup"],
+    [run("a", 'backend "local" {}'), "backend"],
+    [run("a") + run("a"), "Duplicate run a"],
+    [run("a", "command = destroy"), "plan, apply"],
+    [run("a", "plan_options {\nmode = refresh-only\nrefresh = false\n}"), "Incompatible plan options"],
+    [run("a", "expect_failures = [local.x]"), "It must name a variable"],
+    [run("a", "expect_failures = [var.nome]"), 'Did you mean "var.name"?'],
+    [run("a", "variables { name = run.b.name }") + run("b"), 'No run named "b" comes before'],
+    [run("a", "providers = { aws = aws.west }"), "no provider or mock_provider block for aws.west"],
+    [run("a", 'module { source = "./absent" }'), "Module not found"],
+    [run("a", 'module { source = "./faulty" }'), "faulty/main.tf"],
+    [run("a", assertion("true")), "Constant assert condition"],
+    ["override_data { target = terraform_data.a }", "must be a data source"],
+    ["override_module { target = module.m[0] }", "does not support overriding one instance"],
+    ['mock_provider "aws" { source = "absent" }', "Cannot read the folder"],
+    ['run "a" {', "tests/a.tftest.hcl"],
+  ])("refuses %j", async ([text, words]) => {
+    const { ok, refused } = project({ "tests/a.tftest.hcl": text, "faulty/main.tf": 'output "a" { value = var.b }' })
+    expect(await refused("validate")).toContain(words)
+    expect(await ok("validate -no-tests")).toContain("Success!")
+  })
+})
+
+test("init records a helper module, and those that it calls, where the reference engines look", async () => {
+  const { ok, read } = project({
+    "tests/a.tftest.hcl": run("example", 'module { source = "./example" }', assertion('module.whole.name == "plain"')),
+    "example/main.tf": 'module "whole" { source = "../" }',
+  })
+  await ok("init")
+  expect(JSON.parse(read(".terraform/modules/modules.json")).Modules.map(({ Key, Dir }) => `${Key} ${Dir}`)).toEqual([
+    " .",
+    "test.tests.a.example example",
+    "test.tests.a.example.whole .",
+  ])
+  expect(await ok("test")).toContain("Success! 1 passed")
+})

@@ -1,0 +1,4 @@
+module "whole" {
+  source = "../"
+  name   = "example"
+}

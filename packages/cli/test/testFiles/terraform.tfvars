@@ -1,0 +1,3 @@
+from_auto   = "auto"
+from_nearby = "auto"
+from_flag   = "auto"

@@ -1,0 +1,6 @@
+run "cannot_apply" {
+  variables {
+    name = "invalid"
+  }
+  expect_failures = [var.name]
+}

@@ -1,0 +1,7 @@
+run "other" {
+  command = plan
+  variables {
+    name = "early"
+  }
+  expect_failures = [var.name]
+}

@@ -1,0 +1,7 @@
+run "shadowed" {
+  command = plan
+  assert {
+    condition     = var.name == "never"
+    error_message = "It does not hold."
+  }
+}

@@ -1,0 +1,3 @@
+run "preferred" {
+  command = plan
+}

@@ -1,0 +1,6 @@
+run "at_plan" {
+  command = plan
+  variables {
+    name = "undecided"
+  }
+}

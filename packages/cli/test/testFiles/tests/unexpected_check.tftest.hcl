@@ -1,0 +1,5 @@
+run "at_apply" {
+  variables {
+    name = "unhealthy"
+  }
+}

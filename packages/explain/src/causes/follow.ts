@@ -1,0 +1,265 @@
+import type { CompiledBody, ValueNode } from "@planwright/eval"
+import { calls, children, references } from "@planwright/hcl"
+import type { Binary, Call, Expression, For, ObjectConstructor, Range, Step, Traversal } from "@planwright/hcl"
+import { isSingle } from "@planwright/model"
+import type { BlockSchema } from "@planwright/model"
+import { isSequence } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import type { Frame, Site } from "./site.ts"
+import { ANY, elementAt, KEYS, stepOf, WHOLE } from "./trail.ts"
+import type { Trail, TrailStep } from "./trail.ts"
+import { isImpure, plainName, readsFiles } from "./values.ts"
+import type { PlannedValues } from "./values.ts"
+
+/** Told of whatever feeds the part that is followed. */
+export interface Inputs {
+  literal(range: Range, site: Site): void
+  /** A call whose result can differ though its arguments do not. */
+  outside(call: Call): void
+  reference(frame: Frame, node: ValueNode, trail: Trail): void
+}
+
+/** A name that stands for an element of a collection, or for its key. A splat's element has no name. */
+interface Binding {
+  readonly name: string | undefined
+  readonly role: "key" | "value" | "iterator"
+  readonly collection: Expression
+  readonly step: TrailStep
+  readonly outer: Binding | undefined
+}
+
+type Task = readonly [Expression, Trail, Site, Binding | undefined]
+
+/** Their result has the shape of an argument. */
+const PASSING = new Set(["coalesce", "tomap", "tolist", "sensitive", "nonsensitive", "ephemeralasnull"])
+
+const isConstant = (expression: Expression): boolean =>
+  references(expression).length === 0 &&
+  calls(expression).every(({ name }) => !isImpure(plainName(name)) && !readsFiles(plainName(name)))
+
+export const stepsOf = (steps: ReadonlyArray<Step>): Trail =>
+  steps.map((step) => (step.kind === "attribute" ? step.name : stepOf(step.key)))
+
+type Items = ObjectConstructor["items"]
+
+const itemIndexes = new WeakMap<ObjectConstructor, { named: Map<string, Expression>; computed: Items }>()
+
+const itemsOf = (object: ObjectConstructor): { named: Map<string, Expression>; computed: Items } => {
+  let index = itemIndexes.get(object)
+  if (index) return index
+  index = { named: new Map(), computed: object.items.filter(({ key }) => key.kind !== "literal") }
+  for (const { key, value } of object.items)
+    if (key.kind === "literal") index.named.set(String(stepOf(key.value)), value)
+  itemIndexes.set(object, index)
+  return index
+}
+
+/** Follows a part of a value back through the syntax that makes it, as far as the names that it uses. */
+export class Follower {
+  readonly #values: PlannedValues
+  readonly #inputs: Inputs
+  readonly #tasks: Array<Task> = []
+
+  constructor(values: PlannedValues, inputs: Inputs) {
+    this.#values = values
+    this.#inputs = inputs
+  }
+
+  expression(expression: Expression, trail: Trail, site: Site, bound?: Binding): void {
+    this.#tasks.push([expression, trail, site, bound])
+    for (const task of this.#tasks) this.#visit(...task)
+    this.#tasks.length = 0
+  }
+
+  /** Answers whether the body sets any of that part. */
+  body(body: CompiledBody, schema: BlockSchema | undefined, trail: Trail, site: Site, bound?: Binding): boolean {
+    const [name, ...rest] = trail
+    const named = typeof name === "string"
+    const attributes = named ? [body.attributes.get(name)] : [...body.attributes.values()]
+    for (const found of attributes) if (found) this.expression(found.expression, named ? rest : WHOLE, site, bound)
+    const blocks = body.blocks.filter(({ type }) => !named || type === name)
+    const nested = named ? schema?.blocks.get(name) : undefined
+    const single = nested !== undefined && isSingle(nested)
+    const [key, inner] = single ? [undefined, rest] : [rest[0], rest.slice(1)]
+    let isSet = attributes.some(Boolean)
+    let shifted = false
+    for (const [index, { type, labels, forEach, body: content }] of blocks.entries()) {
+      // From a dynamic block on, positions depend on values.
+      shifted ||= forEach !== undefined
+      if (!shifted && key !== undefined && typeof key !== "symbol" && key !== (labels[0] ?? index)) continue
+      const step = blocks.length === 1 && typeof key === "number" && this.#isList(forEach, site) ? key : ANY
+      const iterator: Binding | undefined = forEach && {
+        name: type,
+        role: "iterator",
+        collection: forEach,
+        step,
+        outer: bound,
+      }
+      if (forEach) this.expression(forEach, [KEYS], site, bound)
+      if (this.body(content, nested?.block, inner, site, iterator ?? bound) || inner.length === 0) isSet = true
+    }
+    return isSet
+  }
+
+  #isList(expression: Expression | undefined, site: Site): boolean {
+    const kind = expression && this.#known(expression, site)?.kind
+    return kind === "list" || kind === "tuple"
+  }
+
+  /** What is sensitive decides nothing, or the chain would give it away. */
+  #known(expression: Expression, site: Site): Value | undefined {
+    const value = this.#values.of(expression, site)
+    return value?.marks === 0 && value.kind !== "unknown" ? value : undefined
+  }
+
+  #key(expression: Expression, site: Site): TrailStep {
+    const value = this.#known(expression, site)
+    return value ? stepOf(value) : ANY
+  }
+
+  #visit(expression: Expression, trail: Trail, site: Site, bound: Binding | undefined): void {
+    const next = (inner: Expression, part: Trail = WHOLE, names = bound): void =>
+      void this.#tasks.push([inner, part, site, names])
+    const step: TrailStep | undefined = trail[0]
+    const rest = trail.slice(1)
+    switch (expression.kind) {
+      case "literal":
+        return this.#inputs.literal(expression.range, site)
+      case "traversal":
+        return this.#traversal(expression, trail, site, bound)
+      case "access":
+        return next(expression.source, [...stepsOf(expression.steps), ...trail])
+      case "index":
+        next(expression.source, [this.#key(expression.key, site), ...trail])
+        return next(expression.key)
+      case "splat": {
+        const { source: collection, each } = expression
+        if (step === KEYS) return next(collection, trail)
+        return next(each, rest, { name: undefined, role: "value", collection, step: step ?? ANY, outer: bound })
+      }
+      case "splatItem": {
+        let binding = bound!
+        while (binding.name !== undefined) binding = binding.outer!
+        return void this.#tasks.push([binding.collection, [binding.step, ...trail], site, binding.outer])
+      }
+      case "parentheses":
+        return next(expression.inner, trail)
+      case "tuple": {
+        const element = typeof step === "number" ? expression.elements[step] : undefined
+        if (element) return next(element, rest)
+        this.#inputs.literal(expression.range, site)
+        if (step === KEYS || typeof step === "number") return
+        if (rest.length === 0 && isConstant(expression)) return
+        return expression.elements.forEach((each) => next(each, rest))
+      }
+      case "object": {
+        const { named, computed } = itemsOf(expression)
+        const value = step === undefined || typeof step === "symbol" ? undefined : named.get(String(step))
+        if (value) next(value, rest)
+        else this.#inputs.literal(expression.range, site)
+        for (const item of computed) {
+          next(item.key)
+          const key = this.#key(item.key, site)
+          if (step !== KEYS && (step === undefined || step === ANY || key === ANY || key === step))
+            next(item.value, rest)
+        }
+        if ((step !== undefined && step !== ANY) || (rest.length === 0 && isConstant(expression))) return
+        return named.forEach((each) => next(each, rest))
+      }
+      case "conditional": {
+        const taken = this.#known(expression.condition, site)?.value
+        next(expression.condition)
+        if (taken !== false) next(expression.whenTrue, trail)
+        if (taken !== true) next(expression.whenFalse, trail)
+        return
+      }
+      case "binary":
+        return this.#deciding(expression, site).forEach((operand) => next(operand))
+      case "for":
+        return this.#loop(expression, trail, site, bound)
+      case "call":
+        return this.#arguments(expression, trail, site).forEach(([argument, part]) => next(argument, part))
+      default:
+        if (expression.kind === "template" && expression.unwraps) return next(expression.parts[0]!, trail)
+        return children(expression).forEach((child) => next(child))
+    }
+  }
+
+  /** A conjunction that is false can have become so only through an operand that is false now. */
+  #deciding(expression: Binary, site: Site): ReadonlyArray<Expression> {
+    const { operator } = expression
+    if (operator !== "&&" && operator !== "||") return children(expression)
+    const operands: Array<Expression> = []
+    let left: Expression = expression
+    for (; left.kind === "binary" && left.operator === operator; left = left.left) operands.push(left.right)
+    const all = [left, ...operands.reverse()]
+    const deciding = all.filter((operand) => this.#known(operand, site)?.value !== (operator === "&&"))
+    return deciding.length > 0 ? deciding : all
+  }
+
+  #loop(loop: For, trail: Trail, site: Site, outer: Binding | undefined): void {
+    const { collection, key, keyName, valueName, condition } = loop
+    const first = trail[0] ?? ANY
+    const keepsKeys = key
+      ? key.kind === "traversal" && key.root === keyName && key.steps.length === 0
+      : !condition && typeof first === "number" && this.#isList(collection, site)
+    const step = keepsKeys && first !== KEYS ? first : ANY
+    let bound: Binding = { name: valueName, role: "value", collection, step, outer }
+    if (keyName !== undefined) bound = { ...bound, name: keyName, role: "key", outer: bound }
+    if (step === ANY) this.#tasks.push([collection, [KEYS], site, outer])
+    for (const part of [step === ANY && key, condition]) if (part) this.#tasks.push([part, WHOLE, site, bound])
+    if (first !== KEYS) this.#tasks.push([loop.value, loop.grouped ? WHOLE : trail.slice(1), site, bound])
+  }
+
+  #arguments(call: Call, trail: Trail, site: Site): ReadonlyArray<readonly [Expression, Trail]> {
+    const name = plainName(call.name)
+    const { args } = call
+    const all = (part: Trail, chosen = args): Array<readonly [Expression, Trail]> => chosen.map((arg) => [arg, part])
+    if (isImpure(name) || readsFiles(name) || name === "plantimestamp") this.#inputs.outside(call)
+    const [first, second] = args
+    if (call.expandFinal || !first) return all(WHOLE)
+    if (PASSING.has(name)) return all(trail)
+    if (name === "length" || name === "keys") return all([KEYS])
+    if (name === "try") {
+      const taken = args.findIndex((arg) => (this.#values.of(arg, site)?.holds ?? 1) === 0)
+      return all(trail, taken < 0 ? args : args.slice(0, taken + 1))
+    }
+    if (name === "merge") {
+      const key = trail[0] ?? ANY
+      const winner = key === ANY ? -1 : args.findLastIndex((arg) => elementAt(this.#known(arg, site), key))
+      return all(trail, args.slice(Math.max(winner, 0)))
+    }
+    if (!second || (name !== "lookup" && name !== "element")) return all(WHOLE)
+    let key = this.#key(second, site)
+    if (name === "element" && typeof key === "number") {
+      const list = this.#known(first, site)
+      key = list && isSequence(list) && key >= 0 && key < list.value.length ? key : ANY
+    }
+    return [[first, [key, ...trail]], [second, WHOLE], ...all(trail, args.slice(2))]
+  }
+
+  #traversal(traversal: Traversal, trail: Trail, site: Site, bound: Binding | undefined): void {
+    const { frame, key, repeater } = site
+    const reference = site.node.references.get(traversal)
+    const part = [...stepsOf(traversal.steps.slice(reference?.steps ?? 0)), ...trail]
+    if (reference?.kind === "node") this.#inputs.reference(frame, reference.node, part)
+    else if (reference?.kind === "value" && repeater) {
+      const at = { frame, node: repeater.node }
+      // The element of a set is its key, which is the same for as long as the instance exists.
+      if (this.#values.of(repeater.expression, at)?.kind === "set") return
+      this.#tasks.push([repeater.expression, [typeof key === "string" ? key : ANY, ...part], at, undefined])
+    } else if (!reference) this.#boundName(traversal.root, part, site, bound)
+  }
+
+  #boundName(name: string, part: Trail, site: Site, innermost: Binding | undefined): void {
+    const around: Array<Binding> = []
+    for (let binding = innermost; binding; binding = binding.outer) around.push(binding)
+    const named = around.find((binding) => binding.name === name)
+    // A name that nothing binds is the `iterator` of some dynamic block.
+    for (const { role, collection, step, outer } of named ? [named] : around.filter((b) => b.role === "iterator")) {
+      const isKey = role === "key" || (role === "iterator" && part[0] === "key")
+      const element: Trail = [step, ...(role === "iterator" ? part.slice(1) : part)]
+      this.#tasks.push([collection, isKey ? [KEYS] : element, site, outer])
+    }
+  }
+}

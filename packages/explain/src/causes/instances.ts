@@ -1,0 +1,140 @@
+// Why an instance comes, goes or has to wait.
+import type { ResourceNode } from "@planwright/eval"
+import type { Range } from "@planwright/hcl"
+import { ANY_KEY, within } from "@planwright/model"
+import type { InstanceAddress } from "@planwright/model"
+import { Cause, Rank, remembered } from "./cause.ts"
+import type { PlanObjects } from "./objects.ts"
+import { repeaterOf } from "./site.ts"
+import type { Frame, Repeater } from "./site.ts"
+import { lineOf } from "./sources.ts"
+import type { Question, Sources } from "./sources.ts"
+import { KEYS } from "./trail.ts"
+import type { PlannedValues } from "./values.ts"
+
+/** An instance's block, and the module instances around it, as far as the configuration has them. */
+export interface Located {
+  readonly frames: ReadonlyArray<Frame>
+  readonly frame: Frame
+  readonly node: ResourceNode | undefined
+}
+
+const callText = ({ parent, module }: Frame): string =>
+  within(parent!.address.text, `module.${module.config.call!.name}`)
+
+export class Instances {
+  readonly #root: Frame
+  readonly #objects: PlanObjects
+  readonly #values: PlannedValues
+  readonly #sources: Sources
+  readonly #repetitions = new Map<string, Cause>()
+  readonly #located = new Map<string, Located>()
+  readonly #keys = new Map<string, ReadonlySet<unknown> | null>()
+
+  constructor(root: Frame, objects: PlanObjects, values: PlannedValues, sources: Sources) {
+    this.#root = root
+    this.#objects = objects
+    this.#values = values
+    this.#sources = sources
+  }
+
+  locate({ resource }: InstanceAddress): Located {
+    return remembered(this.#located, resource.text, () => {
+      const frames = this.#root.descend(resource.module)
+      const frame = frames.at(-1) ?? this.#root
+      const isThere = frames.length === resource.module.steps.length
+      return { frames, frame, node: isThere ? frame.module.resources.get(resource.local) : undefined }
+    })
+  }
+
+  /** State does not say whether a block is new or had no instances, so both can be candidates. */
+  added(address: InstanceAddress): ReadonlyArray<Cause> {
+    const { frames, frame, node } = this.locate(address)
+    const { text } = address.resource
+    if (!this.#objects.existed("")) return [this.#sources.root("state", "", "the state holds no objects yet")]
+    const levels = [
+      ...frames.map((inner) => ({
+        owner: callText(inner),
+        inner,
+        at: inner.parent!,
+        repeater: repeaterOf(inner.module.call!),
+      })),
+      { owner: text, inner: undefined, at: frame, repeater: node && repeaterOf(node) },
+    ].filter(({ inner }) => !inner || !this.#objects.existed(inner.address.text))
+    const { owner, inner, at, repeater } = levels[0]!
+    if (repeater && this.#objects.existed(owner)) return [this.#repetition(owner, at, repeater, "changed")]
+    const candidates = levels.flatMap((level) =>
+      level.repeater ? [this.#repetition(level.owner, level.at, level.repeater, "changed", true)] : [],
+    )
+    const range = inner ? inner.module.config.call!.range : node?.resource.range
+    const rank = candidates.length > 0 ? Rank.variable : Rank.fact
+    return [
+      this.#sources.root("configuration", owner, `${owner} is new in the configuration`, range, rank),
+      ...candidates,
+    ]
+  }
+
+  removed(address: InstanceAddress): ReadonlyArray<Cause> {
+    const { frames, frame, node } = this.locate(address)
+    const { resource } = address
+    const absent = (subject: string): ReadonlyArray<Cause> => {
+      const blocks = [this.#root, ...frames].flatMap(({ module }) =>
+        module.config.module.removed.map((block) => ({ block, path: module.config.path })),
+      )
+      const found = blocks.find(({ block, path }) =>
+        `${resource.block}.`.startsWith(`${within(path, block.from.text)}.`),
+      )?.block
+      const text = found
+        ? `the removed block at ${lineOf(found.range)}`
+        : `${subject} is no longer in the configuration`
+      return [this.#sources.root("configuration", subject, text, found?.range)]
+    }
+    const doubtful: Array<Cause> = []
+    for (const inner of frames) {
+      const [owner, call] = [callText(inner), inner.module.call!]
+      const keys = remembered(this.#keys, owner, () => {
+        const listed = this.#values.keys(inner.parent!, call)
+        return listed ? new Set(listed) : null
+      })
+      if (keys?.has(inner.key)) continue
+      const repeater = repeaterOf(call)
+      if (!repeater) return [this.#unrepeated(owner, call.child.config.call!.range)]
+      const cause = this.#repetition(owner, inner.parent!, repeater, "changed", !keys)
+      if (keys) return [cause]
+      doubtful.push(cause)
+    }
+    const missing = resource.module.steps[frames.length]
+    if (missing) return absent(within(frame.address.path, `module.${missing.name}`))
+    if (!node) return absent(resource.block)
+    const repeater = repeaterOf(node)
+    if (repeater) return [this.#repetition(resource.text, frame, repeater, "changed"), ...doubtful]
+    return address.key === undefined ? doubtful : [this.#unrepeated(resource.text, node.resource.range)]
+  }
+
+  /** The `count` or `for_each` that stands in an address as `[*]`. */
+  unexpanded(address: InstanceAddress): ReadonlyArray<Cause> {
+    const { frames, frame, node } = this.locate(address)
+    const inner = frames.find(({ key }) => key === ANY_KEY)
+    if (inner) return [this.#repetition(callText(inner), inner.parent!, repeaterOf(inner.module.call!)!, "unknown")]
+    const repeater = node && repeaterOf(node)
+    return repeater ? [this.#repetition(address.resource.text, frame, repeater, "unknown")] : []
+  }
+
+  #unrepeated(owner: string, range: Range): Cause {
+    return this.#sources.root("configuration", owner, `${owner} no longer has count or for_each`, range)
+  }
+
+  /** One that is only a candidate ranks as what feeds it does. */
+  #repetition(owner: string, frame: Frame, repeater: Repeater, question: Question, isCandidate = false): Cause {
+    const { kind, expression, node } = repeater
+    const { range } = expression
+    return remembered(this.#repetitions, `${question} ${isCandidate} ${owner}`, () => {
+      const verb = question === "unknown" ? "is not known yet" : `${isCandidate ? "may give" : "gives"} other instances`
+      return Cause.step(
+        { kind: isCandidate ? "value" : "attribute", subject: owner, range, text: () => `${kind} of ${owner} ${verb}` },
+        () => this.#sources.expression(expression, kind === "for_each" ? [KEYS] : [], { frame, node }, question),
+        () => (isCandidate ? [] : [this.#sources.unexplained(range)]),
+      )
+    })
+  }
+}

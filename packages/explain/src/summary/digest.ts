@@ -1,0 +1,198 @@
+import { formatKey } from "@planwright/model"
+import type { InstanceKey } from "@planwright/model"
+import { replaces } from "@planwright/plan"
+import type { ChangeAction, ResourceChange } from "@planwright/plan"
+import { groupBy, isNotable, objectName, oneLine } from "@planwright/render"
+import { compareStrings } from "@planwright/values"
+import type { Explainer } from "../causes/explainer.ts"
+import { differences, differenceText, partsAt, trailOf, trailText, WHOLE } from "../causes/trail.ts"
+import type { Difference } from "../causes/trail.ts"
+import { rootNames } from "../why.ts"
+import { suggestMoves } from "./moves.ts"
+import type { Suggestion } from "./moves.ts"
+
+/** Changes that are alike, told once. */
+export interface Entry {
+  readonly action: ChangeAction
+  readonly changes: ReadonlyArray<ResourceChange>
+  /** Their addresses, folded. */
+  readonly subject: string
+  /** What differs in each of them. */
+  readonly details: ReadonlyArray<string>
+}
+
+export interface Group {
+  readonly cause: string
+  /** It is only the likeliest of several candidates. */
+  readonly open: boolean
+  readonly entries: ReadonlyArray<Entry>
+}
+
+/** A plan in short. */
+export interface Digest {
+  readonly destructive: ReadonlyArray<Group>
+  readonly suggestions: ReadonlyArray<Suggestion>
+  readonly others: ReadonlyArray<Entry>
+}
+
+const MOST_DETAILS = 4
+const MOST_RESOURCES = 2
+const FEWEST_SHARING = 3
+
+export const destroys = ({ action }: ResourceChange): boolean =>
+  action === "delete" || action === "delete-then-create" || action === "create-then-delete"
+
+/** `[0..2, 5]`, or `["a", "b"]`. */
+const keysText = (keys: ReadonlyArray<InstanceKey>): string => {
+  const runs: Array<[InstanceKey, InstanceKey]> = []
+  for (const key of keys) {
+    const last = runs.at(-1)
+    if (last && typeof key === "number" && last[1] === key - 1) last[1] = key
+    else runs.push([key, key])
+  }
+  const bare = (key: InstanceKey): string => (key === undefined ? "no key" : formatKey(key).slice(1, -1))
+  return `[${runs.map(([first, last]) => (first === last ? bare(first) : `${bare(first)}..${bare(last)}`)).join(", ")}]`
+}
+
+const resourceText = (changes: ReadonlyArray<ResourceChange>): string => {
+  const { address, deposed } = changes[0]!
+  if (changes.length === 1) return objectName(address, deposed)
+  return oneLine(address.resource.text + keysText(changes.map((change) => change.address.key)))
+}
+
+const subjectOf = (changes: ReadonlyArray<ResourceChange>): string => {
+  const resources = [...groupBy(changes, ({ address }) => address.resource.text).values()]
+  const named = resources.slice(0, MOST_RESOURCES)
+  const more = changes.length - named.flat().length
+  return named.map(resourceText).join(", ") + (more > 0 ? ` and ${more} more` : "")
+}
+
+const isConfigured = (explainer: Explainer, { address }: ResourceChange, { trail: [name] }: Difference): boolean =>
+  typeof name === "string" && explainer.bodyOf(address)?.locate([name]) !== undefined
+
+/** For a replacement, what forces it. For an update, what is known to differ, or failing that what is not known. */
+const partsOf = (explainer: Explainer, change: ResourceChange): ReadonlyArray<Difference> => {
+  const { action, replacePaths = [] } = change
+  if (action !== "update" && !replaces(action)) return []
+  const { before, after } = explainer.objects.marked(change)
+  if (action !== "update") return replacePaths.flatMap((path) => differences(partsAt(before, after, trailOf(path))))
+  const all = differences(partsAt(before, after, WHOLE))
+  const told = all.filter((part) => part.after?.kind !== "unknown" || isConfigured(explainer, change, part))
+  return told.length > 0 ? told : all
+}
+
+type Detail = readonly [name: string, text: string]
+
+const detailsOf = (explainer: Explainer, change: ResourceChange): Array<Detail> => {
+  const details: Array<Detail> = []
+  if (change.previousAddress) details.push(["moved from", oneLine(change.previousAddress.text)])
+  if (change.importing) details.push(["imported", "yes"])
+  const told = new Set<string>()
+  for (const part of partsOf(explainer, change)) {
+    const text = differenceText(part)
+    // One entry of a map is often repeated in another that the provider computes, as `tags` is in `tags_all`.
+    const entry = `${trailText(part.trail.slice(1))} ${text}`
+    if (part.trail.length > 1 && told.has(entry) && !isConfigured(explainer, change, part)) continue
+    told.add(entry)
+    details.push([trailText(part.trail).replace(/^\./, ""), text])
+  }
+  return details
+}
+
+const entryOf = (changes: ReadonlyArray<ResourceChange>, details: ReadonlyArray<Detail>): Entry => {
+  const shown = details.length > MOST_DETAILS + 1 ? details.slice(0, MOST_DETAILS) : details
+  const more = shown === details ? [] : [`and ${details.length - MOST_DETAILS} more`]
+  return {
+    action: changes[0]!.action,
+    changes,
+    subject: subjectOf(changes),
+    details: [...shown.map((detail) => detail.join(": ")), ...more],
+  }
+}
+
+/**
+ * A difference that many updates share is told once for all of them. What is left folds within its resource, so that
+ * each object that is destroyed is named.
+ */
+const fold = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): Array<Entry> => {
+  const details = new Map(changes.map((change) => [change, detailsOf(explainer, change)]))
+  const updates = changes.filter(({ action }) => action === "update")
+  const uses = groupBy(
+    updates.flatMap((change) => details.get(change)!.map((detail) => ({ change, detail }))),
+    ({ detail }) => detail.join(": "),
+  )
+  const isShared = (detail: Detail): boolean => (uses.get(detail.join(": "))?.length ?? 0) >= FEWEST_SHARING
+  const sharing = groupBy(
+    [...uses.values()].filter((use) => use.length >= FEWEST_SHARING),
+    (use) => use.map(({ change }) => change.address.text).join(),
+  )
+  const shared = Array.from(sharing.values(), (group) =>
+    entryOf(
+      group[0]!.map(({ change }) => change),
+      group.map((use) => use[0]!.detail),
+    ),
+  )
+  for (const change of updates) {
+    const all = details.get(change)!
+    const own = all.filter((detail) => !isShared(detail))
+    if (own.length === 0 && all.length > 0) details.delete(change)
+    else details.set(change, own)
+  }
+  const alike = groupBy(details.keys(), (change) => {
+    const { action, address, deposed } = change
+    const scope = destroys(change) ? address.resource.text : address.resource.block
+    return JSON.stringify([action, scope, deposed, details.get(change)!.map(([name]) => name)])
+  })
+  const rest = Array.from(alike.values(), (group) => {
+    const common = details
+      .get(group[0]!)!
+      .map(([name, text], i): Detail => [
+        name,
+        group.every((change) => details.get(change)![i]![1] === text) ? text : "differs in each",
+      ])
+    return entryOf(group, common)
+  })
+  return [...shared, ...rest]
+}
+
+/** Of several candidates, one that alone explains some other change is the likeliest. */
+const groupByCause = (
+  explainer: Explainer,
+  changes: ReadonlyArray<ResourceChange>,
+): Map<string, Array<ResourceChange>> => {
+  const causes = changes.map((change) => explainer.change(change))
+  const sole = new Set(causes.flatMap(({ likely }) => (likely.length === 1 ? likely : [])))
+  return groupBy(changes, (change) => {
+    const { likely, open } = explainer.change(change)
+    const backed = open ? likely.filter((root) => sole.has(root)) : []
+    return rootNames(
+      (backed.length > 0 ? backed : likely).toSorted((a, b) =>
+        compareStrings(a.statement.subject, b.statement.subject),
+      ),
+    )
+  })
+}
+
+const ORDER: ReadonlyArray<ChangeAction> = ["forget", "create-then-forget", "update", "create", "read", "no-op"]
+
+export const sizeOf = (entries: ReadonlyArray<Entry>): number => new Set(entries.flatMap(({ changes }) => changes)).size
+
+export const digest = (explainer: Explainer): Digest => {
+  const changes = explainer.plan.changes.filter(isNotable)
+  const destructive = Array.from(groupByCause(explainer, changes.filter(destroys)), ([cause, group]) => ({
+    cause,
+    open: group.some((change) => explainer.change(change).open),
+    entries: fold(explainer, group),
+  }))
+  const others = fold(
+    explainer,
+    changes.filter((change) => !destroys(change)),
+  )
+  return {
+    destructive: destructive.sort((a, b) => sizeOf(b.entries) - sizeOf(a.entries)),
+    suggestions: suggestMoves(explainer),
+    others: others.sort(
+      (a, b) => ORDER.indexOf(a.action) - ORDER.indexOf(b.action) || b.changes.length - a.changes.length,
+    ),
+  }
+}

@@ -1,0 +1,75 @@
+import {
+  actionSymbol,
+  counted,
+  groupBy,
+  inChunks,
+  oneLine,
+  palette,
+  planSummary,
+  planText,
+  printable,
+  shownDrift,
+  summaryLine,
+  wrap,
+} from "@planwright/render"
+import type { Palette, PlanTextOptions } from "@planwright/render"
+import type { Explainer } from "../causes/explainer.ts"
+import { digest, sizeOf } from "./digest.ts"
+import type { Entry } from "./digest.ts"
+import { movedBlocks } from "./moves.ts"
+
+const MOST_LISTED = 5
+
+const entryText = ({ action, changes, subject, details }: Entry, colors: Palette): string => {
+  const count = changes.length > 1 ? colors.bold(` (${changes.length})`) : ""
+  return `  ${actionSymbol(action, colors)} ${subject}${count}\n${details.map((detail) => `        ${detail}\n`).join("")}`
+}
+
+const listed = (names: ReadonlyArray<string>): string =>
+  oneLine(names.slice(0, MOST_LISTED).join(", ")) +
+  (names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "")
+
+/** What a plan holds besides changes to objects, a line for each kind. */
+export const asides = ({ plan }: Explainer): Array<string> => {
+  const outputs = groupBy(
+    plan.outputs.filter(({ action }) => action !== "no-op"),
+    ({ action }) => action,
+  )
+  const lists: ReadonlyArray<readonly [string, ReadonlyArray<string>]> = [
+    ["Changed outside", shownDrift(plan).map(({ address }) => address.text)],
+    [
+      "Deferred",
+      [...plan.deferred.map(({ change }) => change), ...plan.deferredInvocations].map(({ address }) => address.text),
+    ],
+    ["Actions to invoke", [...new Set(plan.invocations.map(({ address }) => address.text))]],
+    ...Array.from(outputs, ([action, changed]) => [`Outputs to ${action}`, changed.map(({ name }) => name)] as const),
+  ]
+  return [
+    ...lists.filter(([, names]) => names.length > 0).map(([title, names]) => `${title}: ${listed(names)}`),
+    ...(plan.errored ? ["Planning failed part of the way, so this is not all, and it cannot be applied."] : []),
+  ]
+}
+
+function* sections(explainer: Explainer, options: PlanTextOptions): Generator<string> {
+  const colors = palette(options.color)
+  const { bold, red, yellow } = colors
+  const { destructive, suggestions, others } = digest(explainer)
+  const notes = asides(explainer)
+  if (destructive.length + others.length + notes.length === 0) return yield* planText(explainer.plan, options)
+  const destroyed = sizeOf(destructive.flatMap(({ entries }) => entries))
+  if (destroyed > 0) yield `\n${bold(red(`${counted(destroyed, "object")} to destroy or replace, by root cause:`))}\n`
+  for (const { cause, open, entries } of destructive) {
+    yield `\n  ${bold(cause)}${open ? " (likely)" : ""}: ${sizeOf(entries)}\n`
+    for (const entry of entries) yield entryText(entry, colors)
+  }
+  for (const suggestion of suggestions) {
+    yield `\n${yellow(wrap(oneLine(suggestion.text), options.width))}\n\n${printable(movedBlocks(suggestion))}`
+  }
+  if (others.length > 0) yield `\n${bold(`${counted(sizeOf(others), destroyed > 0 ? "other change" : "change")}:`)}\n`
+  for (const entry of others) yield entryText(entry, colors)
+  yield `\n${notes.map((note) => `${note}\n`).join("")}${summaryLine(planSummary(explainer.plan), options)}\n`
+}
+
+/** What `-summary` prints. */
+export const summaryText = (explainer: Explainer, options: PlanTextOptions): Iterable<string> =>
+  inChunks(sections(explainer, options))

@@ -1,0 +1,68 @@
+import { randomUUID } from "node:crypto"
+import { existsSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { checked, error, hasErrors, isError } from "@planwright/hcl"
+import type { Checked, Diagnostic } from "@planwright/hcl"
+import { formatState } from "@planwright/state"
+import type { ObjectAddress, State } from "@planwright/state"
+import * as Effect from "effect/Effect"
+import type { Leftover } from "./results.ts"
+import { unprotected } from "./rewrite.ts"
+import type { Stage } from "./stage.ts"
+
+export const objectsIn = (state: State): ReadonlyArray<ObjectAddress> =>
+  state.objects().filter(({ address }) => address.resource.mode === "managed")
+
+const writeNew = (folder: string, text: string): string => {
+  for (let taken = 0; ; taken++) {
+    const path = join(folder, taken === 0 ? "errored_test.tfstate" : `errored_test.${taken}.tfstate`)
+    if (existsSync(path)) continue
+    writeFileSync(path, text, { flag: "wx", mode: 0o600 })
+    return path
+  }
+}
+
+/** Writes a state to a file of its own, and never over an earlier one. */
+export const keepState = (state: State, rootDir: string): Checked<string | undefined> => {
+  const text = formatState(Object.assign(state.clone(), { lineage: randomUUID(), serial: 1 }))
+  const causes: Array<string> = []
+  for (const folder of [rootDir, tmpdir()]) {
+    try {
+      return checked(writeNew(folder, text))
+    } catch (cause) {
+      causes.push(`${(cause as Error).message}.`)
+    }
+  }
+  return checked(undefined, [error("Cannot keep the state", causes.join(" "))])
+}
+
+const destroy = (stage: Stage, parallelism: number | undefined): Effect.Effect<ReadonlyArray<Diagnostic>> =>
+  Effect.gen(function* () {
+    const { setup } = stage.last!
+    const options = { mode: "destroy" } as const
+    const planned = yield* stage.plan({ ...setup, tree: unprotected(setup.tree) }, options, { parallelism })
+    if (!planned.value || hasErrors(planned.diagnostics)) return planned.diagnostics
+    return yield* stage.apply(planned.value, { parallelism })
+  })
+
+/** Destroys what a state holds. `copy` is a file that was written in case this never ends. */
+export const cleanUp = (
+  stage: Stage,
+  rootDir: string,
+  parallelism: number | undefined,
+  copy: string | undefined,
+): Effect.Effect<Leftover | undefined> => {
+  const guarded = Effect.catchDefect(destroy(stage, parallelism), (defect) => {
+    const detail = `This is a bug in Planwright: ${defect instanceof Error ? defect.stack : String(defect)}`
+    return Effect.succeed([error("Internal error", detail)])
+  })
+  return Effect.map(guarded, (found) => {
+    if (copy !== undefined) rmSync(copy, { force: true })
+    const objects = objectsIn(stage.state)
+    if (objects.length === 0 && !hasErrors(found)) return undefined
+    const kept = objects.length > 0 ? keepState(stage.state, rootDir) : checked(undefined)
+    const diagnostics = [...found.filter(isError), ...kept.diagnostics]
+    return { run: stage.last!.run, diagnostics, objects, keptIn: kept.value }
+  })
+}

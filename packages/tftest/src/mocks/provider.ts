@@ -1,0 +1,173 @@
+import { checked, error } from "@planwright/hcl"
+import type { Checked, Scope } from "@planwright/hcl"
+import type { Answer, InstanceAddress, Provider, ProviderSchema, RawObject, ResourceMode } from "@planwright/model"
+import type { Selector } from "@planwright/model"
+import { Mismatch, parseJson, valueFromJson } from "@planwright/values"
+import type { Value } from "@planwright/values"
+import * as Effect from "effect/Effect"
+import { typeKey } from "../files/testFile.ts"
+import type { Mock, Override, Timing } from "../files/testFile.ts"
+import { applyMadeUp, importMadeUp, isMadeUp, madeUp, planMadeUp } from "./objects.ts"
+import type { Recipe } from "./objects.ts"
+import { Subject } from "./subject.ts"
+
+/** What one run says of one provider configuration. */
+export interface Doubles {
+  readonly schema: ProviderSchema
+  readonly mock: Mock | undefined
+  /** Level by level, the one that wins first. */
+  readonly overrides: ReadonlyArray<ReadonlyArray<Override>>
+  readonly scope: Scope
+  /** For whatever has no `override_during`. */
+  readonly during: Timing
+  readonly seed: string
+}
+
+/** A step without a key stands for all its instances. */
+const matches = (target: Selector, { resource, key }: InstanceAddress): boolean =>
+  target.resource?.name === resource.name &&
+  target.resource.type === resource.type &&
+  target.resource.mode === resource.mode &&
+  target.module.path === resource.module.path &&
+  (target.key === undefined || target.key === key) &&
+  target.module.steps.every((step, i) => step.key === undefined || step.key === resource.module.steps[i]!.key)
+
+const keysIn = ({ target }: Override): number =>
+  [target, ...target.module.steps].filter(({ key }) => key !== undefined).length
+
+const overrideOf = (levels: Doubles["overrides"], address: InstanceAddress): Override | undefined => {
+  for (const level of levels) {
+    const [closest] = level.filter(({ target }) => matches(target, address)).sort((a, b) => keysIn(b) - keysIn(a))
+    if (closest) return closest
+  }
+  return undefined
+}
+
+const fine = (): Effect.Effect<[]> => Effect.succeed([])
+
+const refuse = (what: string, advice = ""): Answer<never> =>
+  Effect.succeed(checked(undefined, [error("Not supported by a mock provider", `It cannot ${what}.${advice}`)]))
+
+const readStored = (schema: ProviderSchema, type: string, { attributes }: RawObject): Answer<Value> => {
+  const json = typeof attributes === "string" ? parseJson(attributes) : null
+  const value = json instanceof Mismatch ? json : valueFromJson(json, schema.resource("managed", type)!.block.type)
+  return value instanceof Mismatch ? refuse(`upgrade a stored ${type}`) : Effect.succeed(checked(value))
+}
+
+/** What a mock does where nothing needs making up. */
+export const inertProvider = (schema: ProviderSchema): Provider => ({
+  validateProvider: fine,
+  configure: fine,
+  validate: fine,
+  upgradeState: (type, stored) => readStored(schema, type, stored),
+  upgradeIdentity: () => Effect.succeed(checked(undefined)),
+  read: ({ prior }) => Effect.succeed(checked(prior)),
+  plan: () => refuse("plan"),
+  apply: () => refuse("apply"),
+  import: () => refuse("import an object", " Describe the object in an override_resource block."),
+  move: () => refuse("move an object to another type"),
+  readData: () => refuse("read"),
+  open: () => refuse("open"),
+  renew: () => Effect.succeed(checked({})),
+  close: fine,
+  planAction: () => Effect.succeed(checked({})),
+  invoke: fine,
+  callFunction: (name) => Effect.succeed({ error: `${name} needs the provider's plugin, which did not start.` }),
+  stop: Effect.void,
+})
+
+/** Answers for what is mocked or overridden, and leaves the rest to `inner`. */
+export const doubledProvider = (inner: Provider, doubles: Doubles): Provider => {
+  const { schema, mock, overrides, scope } = doubles
+  const route = <T>(
+    mode: ResourceMode,
+    type: string,
+    isPretended: (overridden: boolean) => boolean,
+    pretend: (recipe: Recipe) => Checked<T | undefined>,
+    real: () => Answer<T>,
+  ): Answer<T> =>
+    Effect.gen(function* () {
+      const subject = yield* Subject
+      const address = subject?.resource.mode === mode && subject.resource.type === type ? subject : undefined
+      const override = address && overrideOf(overrides, address)
+      if (!isPretended(override !== undefined)) return yield* real()
+      const standIn = override ?? mock?.defaults.get(typeKey(mode, type))
+      const during = standIn?.during ?? mock?.during ?? doubles.during
+      const { block } = schema.resource(mode, type)!
+      return pretend({ block, standIn, scope, during, seed: `${doubles.seed} ${address?.text ?? type}` })
+    })
+  const isDoubled = (overridden: boolean): boolean => overridden || mock !== undefined
+  const result = (recipe: Recipe, config: Value): Checked<{ readonly value: Value } | undefined> => {
+    const { value, diagnostics } = madeUp(recipe, config)
+    return checked(value && { value }, diagnostics)
+  }
+  return {
+    validateProvider: (config) => inner.validateProvider(config),
+    configure: (config, options) => inner.configure(config, options),
+    validate: (mode, type, config) => inner.validate(mode, type, config),
+    upgradeState: (type, stored) =>
+      stored.version === schema.resource("managed", type)?.version
+        ? readStored(schema, type, stored)
+        : inner.upgradeState(type, stored),
+    upgradeIdentity: (type, version, json) => inner.upgradeIdentity(type, version, json),
+    read: (request) =>
+      route(
+        "managed",
+        request.type,
+        (overridden) => overridden || isMadeUp(request.prior),
+        () => checked(request.prior),
+        () => inner.read(request),
+      ),
+    plan: (request) =>
+      route(
+        "managed",
+        request.type,
+        (overridden) => isDoubled(overridden && request.config.kind !== "null") || isMadeUp(request.prior),
+        (recipe) => planMadeUp(recipe, request),
+        () => inner.plan(request),
+      ),
+    apply: (request) =>
+      route(
+        "managed",
+        request.type,
+        // A real object is deleted for real, even if it has been overridden since.
+        (overridden) => isDoubled(overridden && request.config.kind !== "null") || isMadeUp(request.planned),
+        (recipe) => applyMadeUp(recipe, request),
+        () => inner.apply(request),
+      ),
+    import: (request) =>
+      route(
+        "managed",
+        request.type,
+        (overridden) => overridden,
+        (recipe) => {
+          const { value, diagnostics } = importMadeUp(recipe)
+          return checked(value && { objects: [{ ...value, type: request.type }] }, diagnostics)
+        },
+        () => inner.import(request),
+      ),
+    move: (request) => inner.move(request),
+    readData: (request) =>
+      route(
+        "data",
+        request.type,
+        isDoubled,
+        (recipe) => result(recipe, request.config),
+        () => inner.readData(request),
+      ),
+    open: (request) =>
+      route(
+        "ephemeral",
+        request.type,
+        isDoubled,
+        (recipe) => result(recipe, request.config),
+        () => inner.open(request),
+      ),
+    renew: (type, lease) => inner.renew(type, lease),
+    close: (type, lease) => inner.close(type, lease),
+    planAction: (request) => inner.planAction(request),
+    invoke: (request, progress) => inner.invoke(request, progress),
+    callFunction: (name, args) => inner.callFunction(name, args),
+    stop: inner.stop,
+  }
+}

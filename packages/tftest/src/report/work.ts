@@ -1,0 +1,61 @@
+// What -verbose shows of a run: its plan, or the state after its apply.
+import { planJson, planText, stateJson, stateText } from "@planwright/render"
+import type { TextOptions, UiMessage } from "@planwright/render"
+import { parseJson } from "@planwright/values"
+import type { Json } from "@planwright/values"
+import type { Work } from "../results.ts"
+
+export const workText = ({ plan, state }: Work, options: TextOptions): Iterable<string> =>
+  state ? stateText(state, plan.schemas, options) : planText(plan, options)
+
+const field = (json: Json | undefined, name: string): Json | undefined =>
+  json instanceof Map ? json.get(name) : undefined
+
+const itemsOf = (json: Json | undefined): ReadonlyArray<Json> => {
+  if (json instanceof Map) return [...json.values()]
+  return Array.isArray(json) ? json : []
+}
+
+/** A mask has the shape of its value, and is `true` where that is sensitive. */
+const masked = (value: Json, mask: Json | undefined): Json => {
+  if (mask === true) return null
+  if (Array.isArray(value)) return Array.isArray(mask) ? value.map((item, i) => masked(item, mask[i])) : value
+  if (!(value instanceof Map) || !(mask instanceof Map)) return value
+  return new Map(Array.from(value, ([key, item]) => [key, masked(item, mask.get(key))]))
+}
+
+const conceal = (holder: Json | undefined, name: string, maskName: string): void => {
+  const value = field(holder, name)
+  if (value !== undefined) (holder as Map<string, Json>).set(name, masked(value, field(holder, maskName)))
+}
+
+const documentOf = (pieces: Iterable<string>): Json => parseJson([...pieces].join("")) as Json
+
+const stateFields = (document: Json): object => {
+  const [root_module, outputs] = ["root_module", "outputs"].map((name) => field(field(document, "values"), name))
+  for (const output of itemsOf(outputs)) conceal(output, "value", "sensitive")
+  const modules = [root_module]
+  for (const module of modules) {
+    for (const resource of itemsOf(field(module, "resources"))) conceal(resource, "values", "sensitive_values")
+    for (const child of itemsOf(field(module, "child_modules"))) modules.push(child)
+  }
+  return { state_format_version: field(document, "format_version"), root_module, outputs }
+}
+
+const planFields = (document: Json): object => {
+  const names = ["output_changes", "resource_changes", "resource_drift", "relevant_attributes"]
+  const parts = names.map((name) => [name, field(document, name)] as const)
+  for (const entry of parts.flatMap(([, part]) => itemsOf(part))) {
+    for (const side of ["before", "after"]) conceal(field(entry, "change") ?? entry, side, `${side}_sensitive`)
+  }
+  return { plan_format_version: field(document, "format_version"), ...Object.fromEntries(parts) }
+}
+
+/** Unlike `show -json`, this goes to logs, so sensitive values are null in it. */
+export const workMessage = ({ plan, tree, state }: Work): UiMessage => {
+  const type = state ? "test_state" : "test_plan"
+  const fields = state
+    ? stateFields(documentOf(stateJson(state, plan.schemas)))
+    : planFields(documentOf(planJson(plan, tree)))
+  return { type, text: `-verbose flag enabled, printing ${state ? "state" : "plan"}`, fields: { [type]: fields } }
+}

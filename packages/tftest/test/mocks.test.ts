@@ -1,0 +1,148 @@
+import { expect, test } from "vitest"
+import { block, cloud, holds, REQUIRED, run, runFile } from "./cloud.ts"
+
+const MAIN = `${REQUIRED}
+variable "size" { default = 2 }
+resource "cloud_server" "web" {
+  count = var.size
+  name  = "web\${count.index}"
+}
+data "cloud_image" "late" { after = cloud_server.web[0].id }
+`
+const REAL = block('provider "cloud"', 'region = "north"')
+const PLAN = "command = plan"
+const mock = (...lines) => block('mock_provider "cloud"', ...lines)
+const defaults = (values) => block('mock_resource "cloud_server"', `defaults = ${values}`)
+const override = (target, values) => block("override_resource", `target = ${target}`, `values = ${values}`)
+
+const outcome = async (text, files = {}) => {
+  const { log, providers } = cloud()
+  const { verdicts, leftovers } = await runFile(text, { "main.tf": MAIN, ...files }, { providers })
+  return { log, verdicts, leftovers }
+}
+
+test("a mock configures and creates nothing, and gives each instance values of its own that last", async () => {
+  const text =
+    mock(block('mock_data "cloud_image"', 'defaults = { id = "mock" }')) +
+    run("create", holds('cloud_server.web[0].id != cloud_server.web[1].id && data.cloud_image.late.id == "mock"')) +
+    run("shrink", "variables { size = 1 }", holds("output.id == run.create.id"))
+  const files = { "outputs.tf": 'output "id" { value = cloud_server.web[0].id }' }
+  expect(await outcome(text, files)).toEqual({ log: [], verdicts: ["pass", "pass"], leftovers: [] })
+})
+
+test.for([
+  ["", "pass"],
+  ["override_during = plan", "pass"],
+  ["override_during = apply", "error: Unknown condition value"],
+])("a computed value in a plan, with %j", async ([during, verdict]) => {
+  const text = mock(during, defaults('{ id = "a" }')) + run("a", PLAN, holds('cloud_server.web[0].id == "a"'))
+  expect((await outcome(text)).verdicts).toEqual([verdict])
+})
+
+test("a plan that holds only while mock values are unknown passes too", async () => {
+  const rule = block("precondition", 'condition = startswith(cloud_server.web[0].id, "i-")', 'error_message = "No."')
+  const files = { "more.tf": block('output "a"', "value = 1", rule) }
+  expect((await outcome(mock() + run("a", PLAN), files)).verdicts).toEqual(["pass"])
+})
+
+test.for([
+  ['{ facts = [{ kind = "k" }] }', 'cloud_server.big.facts[0].kind == "k" && cloud_server.big.facts[0].size == 0'],
+  ['{ disk = { device = "d" } }', 'cloud_server.big.disk[*].device == tolist(["d", "d"])'],
+  ['{ disk = [{ device = "d" }] }', 'cloud_server.big.disk[0].device == "d" && cloud_server.big.disk[1].device != "d"'],
+  ['{ name = "other", id = 7 }', 'cloud_server.big.name == "big" && cloud_server.big.id == "7"'],
+  ['{ key = sensitive("k") }', 'cloud_server.big.key == "k"'],
+])("the defaults %s", async ([values, condition]) => {
+  const files = { "more.tf": block('resource "cloud_server" "big"', 'name = "big"', "disk { size = 1 }", "disk {}") }
+  expect((await outcome(mock(defaults(values)) + run("a", holds(condition)), files)).verdicts).toEqual(["pass"])
+})
+
+test.for([
+  ['{ facts = "many" }', "error: Invalid mock value"],
+  ['"text"', "error: Invalid mock value"],
+  ['{ id = sensitive("a") }', "error: Invalid mock value"],
+  ['sensitive({ id = "a" })', "error: Invalid mock value"],
+  ['{ idd = "a" }', "pass: Unused mock value"],
+  ["{ id = var.absent }", "error: Reference to an unavailable variable"],
+])("the faulty defaults %s", async ([values, verdict]) => {
+  const text = mock(defaults(values)) + run("a", "variables { size = 1 }")
+  expect((await outcome(text)).verdicts).toEqual([verdict])
+})
+
+test("mock files give defaults and overrides, and the block's own win", async () => {
+  const files = {
+    "mocks/a.tfmock.hcl": defaults('{ id = "file" }') + override("cloud_server.web[1]", '{ id = "one" }'),
+    "mocks/b.tfmock.json": '{ "mock_data": { "cloud_image": { "defaults": { "id": "json" } } } }',
+  }
+  const condition = 'cloud_server.web[*].id == ["own", "one"] && data.cloud_image.late.id == "json"'
+  const text = mock('source = "./mocks"', defaults('{ id = "own" }')) + run("a", holds(condition))
+  expect((await outcome(text, files)).verdicts).toEqual(["pass"])
+})
+
+test("a run's override wins over the file's, and an instance's over its resource's", async () => {
+  const text =
+    mock(override("cloud_server.web", '{ id = "mock" }')) +
+    override("cloud_server.web", '{ id = "file" }') +
+    override("cloud_server.web[1]", '{ id = "one" }') +
+    run(
+      "a",
+      override("cloud_server.web[2]", '{ id = "run" }'),
+      "variables { size = 3 }",
+      holds('cloud_server.web[*].id == ["file", "one", "run"]'),
+    )
+  expect((await outcome(text)).verdicts).toEqual(["pass"])
+})
+
+test("an overridden object never reaches the real provider, and a real one is always deleted for real", async () => {
+  const text = REAL + run("a", override("cloud_server.web[1]", "{}")) + run("b", override("cloud_server.web[0]", "{}"))
+  expect(await outcome(text)).toEqual({
+    log: ["configure north", "create web0", "delete web0"],
+    verdicts: ["pass", "pass"],
+    leftovers: [],
+  })
+})
+
+test("a mock does not pretend to delete a real object", async () => {
+  const text =
+    REAL + mock('alias = "fake"') + run("a", "variables { size = 1 }") + run("b", "providers = { cloud = cloud.fake }")
+  const { leftovers } = await outcome(text)
+  expect(leftovers.flatMap(({ objects }) => objects.map(({ address }) => address.text))).toEqual([
+    "cloud_server.web[0]",
+  ])
+})
+
+test("an import needs an override", async () => {
+  const files = { "more.tf": block("import", "to = cloud_server.web[0]", 'id = "i"') }
+  const overridden = run("a", override("cloud_server.web[0]", '{ id = "i" }'), holds('cloud_server.web[0].id == "i"'))
+  expect((await outcome(mock() + overridden, files)).verdicts).toEqual(["pass"])
+  expect((await outcome(mock() + run("a"), files)).verdicts).toEqual(["error: Not supported by a mock provider"])
+})
+
+test("an override without a target is a warning", async () => {
+  const text = mock() + override("cloud_server.absent", "{}") + run("a", PLAN)
+  expect((await outcome(text)).verdicts).toEqual(["pass: Invalid override target"])
+})
+
+test("a mock with for_each stands for each instance of a provider", async () => {
+  const main =
+    REQUIRED +
+    block('provider "cloud"', 'alias = "by"', 'for_each = toset(["a", "b"])', "region = each.key") +
+    block('resource "cloud_server" "s"', 'provider = cloud.by["b"]', 'name = "s"')
+  const text =
+    mock('alias = "by"', 'for_each = toset(["a", "b"])', defaults("{ id = each.key }")) +
+    run("a", holds('cloud_server.s.id == "b"'))
+  expect(await outcome(text, { "main.tf": main })).toEqual({ log: [], verdicts: ["pass"], leftovers: [] })
+})
+
+test("a mock reaches a provider that only a called module declares, and a stubbed module does nothing", async () => {
+  const files = {
+    "main.tf": block('module "m"', "count = 2", 'source = "./m"'),
+    "m/main.tf": `${MAIN}output "id" { value = cloud_server.web[0].id }`,
+  }
+  const stub = block("override_module", "target = module.m", 'outputs = { id = "stub" }')
+  const inner = override("module.m[1].cloud_server.web", '{ id = "one" }')
+  const text =
+    mock(defaults('{ id = "mock" }')) +
+    run("a", stub, holds('module.m[*].id == ["stub", "stub"]')) +
+    run("b", inner, holds('module.m[*].id == ["mock", "one"]'))
+  expect(await outcome(text, files)).toEqual({ log: [], verdicts: ["pass", "pass"], leftovers: [] })
+})

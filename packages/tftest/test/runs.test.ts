@@ -1,0 +1,131 @@
+import { readdirSync } from "node:fs"
+import { expect, test } from "vitest"
+import { block, cloud, holds, REQUIRED, run, runFile } from "./cloud.ts"
+
+const SERVER = `${REQUIRED}
+variable "name" {}
+resource "cloud_server" "a" {
+  name = var.name
+  lifecycle { prevent_destroy = true }
+}
+output "id" { value = cloud_server.a.id }
+`
+const FILES = { "main.tf": SERVER, "helper/main.tf": SERVER }
+const REAL = block('provider "cloud"', 'region = "north"')
+const HELPER = 'module { source = "./helper" }'
+const PLAN = "command = plan"
+const named = (name) => `variables { name = ${name} }`
+const changes = (log) => log.filter((line) => !line.startsWith("configure"))
+
+test("states are destroyed in reverse order of their last apply, after an error too", async () => {
+  const { log, providers } = cloud()
+  const text =
+    REAL +
+    run("a", HELPER, named('"a"')) +
+    run("b", named('"b"')) +
+    run("c", 'state_key = "own"', named('"c"')) +
+    run("d", HELPER, named('"d"')) +
+    run("e", PLAN, named('"e"')) +
+    run("f")
+  const { verdicts } = await runFile(text, FILES, { providers })
+  expect(verdicts.at(-1)).toBe('error: No value for required variable "name"')
+  expect(changes(log)).toEqual(["create a", "create b", "create c", "update d", "delete d", "delete c", "delete b"])
+})
+
+test("modules with one state_key share their objects", async () => {
+  const { log, providers } = cloud()
+  const text = REAL + run("a", HELPER, 'state_key = "k"', named('"a"')) + run("b", 'state_key = "k"', named('"a"'))
+  await runFile(text, FILES, { providers })
+  expect(changes(log)).toEqual(["create a", "delete a"])
+})
+
+test("an interruption skips the rest, and still destroys", async () => {
+  const stop = new AbortController()
+  const { log, providers } = cloud((name) => void (name === "b" && stop.abort()))
+  const text = REAL + run("a", HELPER, named('"a"')) + run("b", named('"b"')) + run("c", named('"c"'))
+  const { verdicts, dir } = await runFile(text, FILES, { providers, signal: stop.signal })
+  expect(verdicts).toEqual(["pass", "error: Apply was interrupted", "skip"])
+  expect(changes(log)).toEqual(["create a", "create b", "delete b", "delete a"])
+  expect(readdirSync(dir).filter((name) => name.endsWith(".tfstate"))).toEqual([])
+})
+
+test("a provider block can use an earlier run, and is evaluated only where it is needed", async () => {
+  const { providers } = cloud()
+  const text =
+    block('provider "cloud"', 'region = "${run.setup.place}${var.suffix}"') +
+    run("setup", 'module { source = "./setup" }') +
+    run("a", named('"a"'), holds('output.id == "south2-a"'))
+  const files = { ...FILES, "setup/main.tf": 'output "place" { value = "south" }' }
+  expect((await runFile(text, files, { providers, variables: { suffix: 2 } })).verdicts).toEqual(["pass", "pass"])
+})
+
+test("an unknown output of a plan cannot be passed on", async () => {
+  const text = REAL + run("a", PLAN, named('"a"')) + run("b", PLAN, named("run.a.id"))
+  const { verdicts } = await runFile(text, FILES, { providers: cloud().providers })
+  expect(verdicts).toEqual(["pass", "error: Reference to unknown value"])
+})
+
+test.for([
+  ["a typed variable block", block('variable "n"', "type = list(string)"), "var.n[0]", 'n=["x"]', "pass"],
+  ["its default", block('variable "n"', 'default = "x"'), "var.n", "other=1", "pass"],
+  ["an undeclared flag", "", "var.n", "n=x", "pass"],
+  ["the environment", "", "var.outside", "n=1", "pass"],
+  ["the file over a flag", block("variables", 'n = "x"'), "var.n", "n=y", "pass"],
+  ["another of the file's", block("variables", "n = var.m", 'm = "x"'), "var.n", "other=1", "pass"],
+  [
+    "a cycle",
+    block("variables", "n = var.m", "m = var.n"),
+    "var.n",
+    "other=1",
+    "error: Cycle in a test file's variables",
+  ],
+  ["nothing", "", "var.n", "other=1", "error: Reference to an unavailable variable"],
+  ["a resource", "", "cloud_server.a.id", "other=1", "error: Invalid reference"],
+])("a run's variable from %s", async ([, top, value, assignment, verdict]) => {
+  const text = top + run("a", PLAN, named(value), holds('var.name == "x"'))
+  const options = { variableSources: [{ assignment }], env: { TF_VAR_outside: "x" } }
+  expect((await runFile(text, { "main.tf": 'variable "name" {}' }, options)).verdicts).toEqual([verdict])
+})
+
+const refusing = (kind, condition) => block(kind, `condition = ${condition}`, 'error_message = "Same words."')
+const GUARDED =
+  block('variable "a"', "default = 0", refusing("validation", "var.a == 0")) +
+  block('variable "b"', "default = 0", refusing("validation", "var.b == 0")) +
+  'variable "limit" { default = 9 }\n' +
+  block(
+    'resource "terraform_data" "r"',
+    "count = 3",
+    block("lifecycle", refusing("precondition", "count.index < var.limit")),
+  )
+
+test.for([
+  ["a = 1\nb = 1", "var.a, var.b", "pass"],
+  ["a = 1\nb = 1", "var.a", "error: Invalid value for variable"],
+  ["limit = 1", "terraform_data.r", "pass"],
+  ["limit = 2", "terraform_data.r[2]", "pass"],
+  ["limit = 1", "terraform_data.r[2]", "error: Resource precondition failed"],
+  ["limit = 2", "terraform_data.r, terraform_data.r[0]", "error: Missing expected failure"],
+  ['limit = "x"', "terraform_data.r", expect.stringMatching(/^error/)],
+])("with %j, expecting [%s]", async ([values, expected, verdict]) => {
+  const text = run("a", PLAN, block("variables", values), `expect_failures = [${expected as string}]`)
+  expect((await runFile(text, { "main.tf": GUARDED })).verdicts).toEqual([verdict])
+})
+
+test("a failure that an apply lacks fails the run, and the file goes on", async () => {
+  const { verdicts } = await runFile(run("a", "expect_failures = [var.a]") + run("b"), { "main.tf": GUARDED })
+  expect(verdicts).toEqual(["fail: Missing expected failure", "pass"])
+})
+
+test("a check block of a called module fails a run", async () => {
+  const files = {
+    "main.tf": block('module "m"', 'source = "./m"'),
+    "m/main.tf": block('check "c"', refusing("assert", 'path.module == ""')),
+  }
+  expect((await runFile(run("a"), files)).verdicts).toEqual(["error: Check block assertion failed"])
+})
+
+test("assertions see the very values that were applied", async () => {
+  const main = `locals { id = uuid() }\nresource "terraform_data" "a" { input = local.id }\noutput "id" { value = local.id }`
+  const text = run("a", holds("output.id == terraform_data.a.output"), holds("local.id == terraform_data.a.output"))
+  expect((await runFile(text, { "main.tf": main })).verdicts).toEqual(["pass"])
+})
