@@ -17,7 +17,7 @@ test("the longest remaining path starts first", async () => {
 
 test("a failure skips its descendants, and nothing else", async () => {
   const ended = await run([[], [], [0, 1], [2], [1]], { perform: (index) => Effect.succeed(index !== 0) })
-  expect(ended.toSorted()).toEqual(["0 failed", "1 done", "2 skipped", "3 skipped", "4 done"])
+  expect(ended.map(String).toSorted()).toEqual(["0 failed", "1 done", "2 skipped", "3 skipped", "4 done"])
 })
 
 test("once halted, all that has not started is skipped", async () => {

@@ -116,7 +116,7 @@ test.for([
   ["nothing", ["apply_start", ...RAN, ...RAN, "apply_complete"]],
   ["before_create", ["apply_start", ...HALTED]],
   ["after_create", ["apply_start", ...RAN, ...HALTED]],
-])("rule 67: action events lie within the instance's own, when %s fails", async ([event, wanted]) => {
+] as const)("rule 67: action events lie within the instance's own, when %s fails", async ([event, wanted]) => {
   expect(types(await failing(new World(), `say ${event}`).apply(watched()))).toEqual(wanted)
 })
 

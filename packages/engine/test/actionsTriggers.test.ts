@@ -223,7 +223,7 @@ describe("what fires, and in which order", () => {
       {},
       ["create a", "say slow", "create b"],
     ],
-  ])("rule %s", async ([, earlier, config, options, log]) => {
+  ] as const)("rule %s", async ([, earlier, config, options, log]) => {
     expect(await (await after(...earlier)).apply(config, options)).toMatchObject({ errors: [], log })
   })
 
@@ -273,7 +273,7 @@ describe("what fires, and in which order", () => {
   test.for([
     ["precondition", "t_thing.b.id", ["create b"]],
     ["postcondition", '"${self.id}${t_thing.b.id}"', ["create b", ...CREATED]],
-  ])("rule 19: a failed %s", async ([kind, subject, log]) => {
+  ] as const)("rule 19: a failed %s", async ([kind, subject, log]) => {
     const run = await new World().apply(
       thing("b") + watched("", `${kind} {;condition = ${subject} == "";error_message = "No.";}`),
     )

@@ -224,7 +224,7 @@ describe("failure", () => {
     ["update", [watched()], watched("value = 2"), "failed update a"],
     ["delete", [watched("count = 1")], watched("count = 0"), "failed delete a"],
     ["provisioner", [], watched('provisioner "local-exec" { command = "false" }'), "provision"],
-  ])("rule 49: nothing runs after a failed %s", async ([verb, earlier, text, last]) => {
+  ] as const)("rule 49: nothing runs after a failed %s", async ([verb, earlier, text, last]) => {
     const run = await failing(await after(...earlier), `${verb} a`).apply(text)
     expect([run.errors.length, run.log.at(-1)]).toEqual([1, last])
   })
@@ -233,7 +233,7 @@ describe("failure", () => {
     ["before_create", ["a-1"]],
     ["after_create", ["a-1 deposed", "a-2"]],
     ["before_destroy", ["a-1 deposed", "a-2"]],
-  ])("rule 50: a halting %s with create_before_destroy", async ([event, objects]) => {
+  ] as const)("rule 50: a halting %s with create_before_destroy", async ([event, objects]) => {
     const world = failing(await after(thing("a")), `say ${event}`)
     const text = watched("key = 2", "create_before_destroy = true")
     expect((await world.apply(text)).errors).toHaveLength(1)

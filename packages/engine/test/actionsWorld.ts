@@ -19,9 +19,11 @@ const provider = (world) => {
     world.log.push(words(fails ? "failed" : null, verb, name, ...rest))
     if (fails) throw new Error("Injected fault")
   }
-  const mayDefer = ({ config, defer }) => void (world.faults.has(`defer ${config?.name}`) && defer("absent_prereq"))
-  const text = { type: "string" }
-  const name = { ...text, required: true }
+  const mayDefer = ({ config, defer }) => {
+    if (world.faults.has(`defer ${config?.name}`)) defer("absent_prereq")
+  }
+  const text = { type: "string" } as const
+  const name = { ...text, required: true } as const
   return defineProvider({ attributes: { label: text }, configure: ({ config }) => ({ label: config.label }) })
     .resource("t_thing", {
       attributes: {
@@ -51,23 +53,27 @@ const provider = (world) => {
     })
     .action("t_say", {
       attributes: { name, text, hush: { ...text, sensitive: true }, once: { ...text, writeOnly: true } },
-      validate: ({ config, error }) => void (config.text === "rude" && error("Rude", { path: ["text"] })),
+      validate: ({ config, error }) => {
+        if (config.text === "rude") error("Rude", { path: ["text"] })
+      },
       plan(call) {
         const { config } = call
         world.planned.push(words(config.name, config.text, config.once))
-        if (world.faults.has(`plan ${config.name}`)) throw new Error("Injected fault")
+        if (world.faults.has(`plan ${String(config.name)}`)) throw new Error("Injected fault")
         mayDefer(call)
       },
       async invoke({ config, client, progress, warn }) {
         progress(`saying ${config.name}`)
         await new Promise((resolve) => setTimeout(resolve, config.name === "slow" ? 20 : 0))
         if (world.faults.has(`warn ${config.name}`)) warn("Injected warning")
-        effect("say", config.name, config.text, config.hush, config.once, client.label && `@${client.label}`)
+        effect("say", config.name, config.text, config.hush, config.once, client.label && `@${String(client.label)}`)
       },
     })
     .action("t_ping", {
       attributes: { text },
-      validate: ({ error }) => void (world.faults.has("validate ping") && error("Refused", { path: ["text"] })),
+      validate: ({ error }) => {
+        if (world.faults.has("validate ping")) error("Refused", { path: ["text"] })
+      },
       invoke: () => effect("say", "ping"),
     })
 }

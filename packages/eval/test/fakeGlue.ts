@@ -8,13 +8,13 @@ import * as Effect from "effect/Effect"
 import { folder, summaries } from "../../config/test/support.ts"
 import { drivePlanning, loadConfig, prepareConfig, validateConfig } from "../src/index.ts"
 
-const text = { type: "string" }
-const computed = { ...text, computed: true }
+const text = { type: "string" } as const
+const computed = { ...text, computed: true } as const
 
 const provider = (log) =>
   defineProvider({
     attributes: { label: text },
-    configure: ({ config }) => void log.push(`configure ${config.label}`),
+    configure: ({ config }) => void log.push(`configure ${String(config.label)}`),
   })
     .resource("t_a", {
       attributes: {
@@ -33,10 +33,10 @@ const provider = (log) =>
       attributes: { name: text, token: computed },
       open({ config: { name }, setPrivateData, renewAt }) {
         if (name === "broken") throw new Error("Cannot open")
-        log.push(`open ${name}`)
+        log.push(`open ${String(name)}`)
         setPrivateData(name)
         if (name === "brief") renewAt(new Date())
-        return { token: `token:${name}` }
+        return { token: `token:${String(name)}` }
       },
       renew({ privateData, setPrivateData }) {
         log.push(`renew ${privateData}`)
@@ -48,7 +48,7 @@ const provider = (log) =>
       parameters: [{ name: "n", type: "number" }],
       returns: "number",
       call({ args: [n] }) {
-        log.push(`double ${n}`)
+        log.push(`double ${String(n)}`)
         if (n < 0) throw new Error("Negative")
         return 2 * n
       },
@@ -81,7 +81,7 @@ export const fakeGlue = (oracle) => {
   }
 }
 
-const withConfig = (sources, variables, use) =>
+const withConfig = async (sources, variables, use) =>
   Effect.gen(function* () {
     const log = []
     const files = folder(sources)

@@ -163,7 +163,7 @@ describe("each kind of root cause", () => {
       "lab_thing.t",
       "not known: perhaps an edit at main.tf:7, or an earlier apply that was partial",
     ],
-  ])("%s", async ([, before, after, options, address, wanted]) => {
+  ] as const)("%s", async ([, before, after, options, address, wanted]) => {
     const { apply, explain } = lab()
     await apply(before)
     expect(causesAt(await explain(after, options), address).map(rootCauseLine)).toEqual([`root cause: ${wanted}`])

@@ -338,7 +338,11 @@ describe("the oracle", () => {
     ["planModuleCallOrphans", false],
     ["planResourceOrphans", false],
   ])("never hangs in %s", async ([method, cyclic]) => {
-    const curious = (_, oracle) => ({ [method]: async () => void (await oracle.plannedValue("t_box.z")) })
+    const curious = (_, oracle) => ({
+      [method]: async () => {
+        await oracle.plannedValue("t_box.z")
+      },
+    })
     const { project } = await world(tangled, [planning(curious)], { files })
     if (cyclic) expect((await errors(project.plan()))[0].detail).toContain("Cycle")
     else expect((await project.plan()).summary.add).toBe(3)

@@ -127,7 +127,7 @@ describe("destroy", () => {
     [{ targets: ["data.lab_echo.d"] }, ["lab_thing.a", "lab_thing.c"]],
     [{ excludes: ["lab_thing.b"] }, ["data.lab_echo.d", "lab_thing.a", "lab_thing.b"]],
     [{}, []],
-  ])("%j leaves %j", async ([options, left]) => {
+  ] as const)("%j leaves %j", async ([options, left]) => {
     const box = await seeded(source)
     await box.applied(source, { mode, ...options })
     expect(box.stored).toEqual(left)

@@ -45,7 +45,7 @@ test.for([
     `ephemeral "lab_token" "t" { name = "t" }\n${thing("a", "depends_on = [ephemeral.lab_token.t]")}`,
     ["create lab_thing.a deferred_prereq"],
   ],
-])("a provider may defer its %s", async ([call, name, source, wanted]) => {
+] as const)("a provider may defer its %s", async ([call, name, source, wanted]) => {
   const box = deferring(call, name)
   expect(deferred(await box.applied(`${source}\n${thing("other")}`, { allowDeferral }))).toEqual(wanted)
   expect(box.stored).toEqual(["lab_thing.other"])

@@ -41,7 +41,9 @@ test("modules with one state_key share their objects", async () => {
 
 test("an interruption skips the rest, and still destroys", async () => {
   const stop = new AbortController()
-  const { log, providers } = cloud((name) => void (name === "b" && stop.abort()))
+  const { log, providers } = cloud((name) => {
+    if (name === "b") stop.abort()
+  })
   const text = REAL + run("a", HELPER, named('"a"')) + run("b", named('"b"')) + run("c", named('"c"'))
   const { verdicts, dir } = await runFile(text, FILES, { providers, signal: stop.signal })
   expect(verdicts).toEqual(["pass", "error: Apply was interrupted", "skip"])

@@ -64,7 +64,10 @@ export class Scheduler {
   when(tasks: ReadonlyArray<Task>, resume: (completed: boolean) => void, owner?: Task): Wait | undefined {
     let remaining = 0
     for (const task of tasks) if (task.status !== "done") remaining++
-    if (remaining === 0) return void resume(true)
+    if (remaining === 0) {
+      resume(true)
+      return undefined
+    }
     const wait = { tasks, owner, remaining, resume }
     this.#waits.add(wait)
     for (const task of tasks) if (task.status !== "done") (task.waiters ??= []).push(wait)
