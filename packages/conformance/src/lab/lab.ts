@@ -24,7 +24,7 @@ const thingAttributes = {
   any: { type: "dynamic" },
   secret: { ...text, sensitive: true },
   secret_wo: { ...text, writeOnly: true },
-  old: { ...text, deprecated: "old is deprecated." },
+  old: { ...text, deprecated: true },
   refs: { type: ["list", "string"] },
   delay_ms: { type: "number" },
   members: { nested: "map", attributes: { role: text, uid: computed } },

@@ -2,8 +2,8 @@ import type { ExactNumber, Plain, Typed, TypeNotation, Unknown } from "@planwrig
 
 export interface Described {
   readonly description?: string
-  /** What to use instead. */
-  readonly deprecated?: string
+  /** True, or what to use instead. */
+  readonly deprecated?: boolean | string
 }
 
 /** An attribute is optional unless it is `required` or `computed`. */

@@ -26,7 +26,12 @@ const deprecations = (block: BlockSchema, config: Value, path: Path): ReadonlyAr
     if (!attribute?.deprecated && !nested) return []
     const [held, here] = [memberOf(config, member), [...path, member.name]]
     if (attribute?.deprecated && held.kind !== "null" && held.kind !== "unknown") {
-      return [{ ...warning("Deprecated attribute", attribute.deprecationMessage ?? ""), path: here }]
+      return [
+        {
+          ...warning("Deprecated attribute", attribute.deprecationMessage ?? `${member.name} is deprecated.`),
+          path: here,
+        },
+      ]
     }
     return nested ? objectsOf(nested, held, here).flatMap(([object, at]) => deprecations(nested.block, object, at)) : []
   })

@@ -29,8 +29,8 @@ export const invalid = (name: string, why: string): TypeError => new TypeError(`
 
 export const documented = ({ description, deprecated }: Described): Documented => ({
   description,
-  deprecated: deprecated !== undefined,
-  deprecationMessage: deprecated,
+  deprecated: deprecated !== undefined && deprecated !== false,
+  deprecationMessage: typeof deprecated === "string" ? deprecated : undefined,
 })
 
 const typeOf = (name: string, notation: Parameter["type"]): Type => {
