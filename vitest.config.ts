@@ -6,6 +6,8 @@ export default defineConfig({
     alias: { "planwright/testing": "@planwright/testing" },
     include: ["packages/*/test/**/*.test.ts", "docs/examples/**/*.test.ts"],
     globalSetup: "packages/tooling/src/buildFolder.ts",
+    // Much of a test's time is spent waiting for other processes, so no core is kept spare.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

@@ -32,6 +32,12 @@ test("states are destroyed in reverse order of their last apply, after an error 
   expect(changes(log)).toEqual(["create a", "create b", "create c", "update d", "delete d", "delete c", "delete b"])
 })
 
+test("a run's variables see the file's", async () => {
+  const { log, providers } = cloud()
+  await runFile(REAL + block("variables", 'name = "file"') + run("a", named('"${var.name}-run"')), FILES, { providers })
+  expect(changes(log)).toEqual(["create file-run", "delete file-run"])
+})
+
 test("modules with one state_key share their objects", async () => {
   const { log, providers } = cloud()
   const text = REAL + run("a", HELPER, 'state_key = "k"', named('"a"')) + run("b", 'state_key = "k"', named('"a"'))

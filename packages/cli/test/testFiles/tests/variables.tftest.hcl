@@ -13,7 +13,7 @@ run "file_level" {
 
 run "run_level" {
   variables {
-    name = "${var.name}-run"
+    name = "in-${var.from_flag}-run"
     size = "3"
   }
   assert {
