@@ -1,7 +1,7 @@
 export type { CauseKind } from "./causes/cause.ts"
 export { Explainer } from "./causes/explainer.ts"
 export { causesAt, invalidAddress, type PlainCause as Cause, plainCauses, rootCauseLine, whyText } from "./why.ts"
-export { summaryText } from "./summary/summaryText.ts"
+export { incompleteness, summaryText } from "./summary/summaryText.ts"
 export { reviewPage } from "./page/page.ts"
 export { Counts } from "./timeline/counts.ts"
 export { Timeline } from "./timeline/timeline.ts"

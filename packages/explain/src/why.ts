@@ -53,7 +53,7 @@ export const plainCauses = (starts: ReadonlyArray<Cause>): Array<PlainCause> => 
     const at = range && position(range.file, range.start)
     return {
       kind,
-      subject,
+      subject: subject(),
       text: text(),
       place: at && { file: range.file.name, line: at.line, column: at.column },
       because: because.map((next) => indexes.get(next)!),
@@ -62,13 +62,13 @@ export const plainCauses = (starts: ReadonlyArray<Cause>): Array<PlainCause> => 
   })
 }
 
-export const rootNames = (roots: ReadonlyArray<Cause>): string =>
+export const rootNames = (roots: ReadonlyArray<Cause>, word?: "and" | "or"): string =>
   oneLine(
     roots
       .slice(0, MOST_NAMED)
       .map(({ statement }) => statement.text())
-      .join(", "),
-  ) + (roots.length > MOST_NAMED ? " and more" : "")
+      .join(word ? ` ${word} ` : ", "),
+  ) + (roots.length > MOST_NAMED ? ` ${word ?? "and"} more` : "")
 
 /** A few candidates are all named. Of many, only the likeliest are. */
 export const rootCauseLine = ({ open, roots, likely }: Cause): string => {

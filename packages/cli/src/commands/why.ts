@@ -1,7 +1,7 @@
 import { explainerOf, restorePlan } from "@planwright/engine/internal"
-import { causesAt, invalidAddress, plainCauses, whyText } from "@planwright/explain"
-import { didYouMean } from "@planwright/hcl"
-import { inChunks, isNotable } from "@planwright/render"
+import { causesAt, incompleteness, invalidAddress, plainCauses, whyText } from "@planwright/explain"
+import { didYouMean, warning } from "@planwright/hcl"
+import { inChunks, isNotable, printable } from "@planwright/render"
 import * as Effect from "effect/Effect"
 import { defineCommand } from "../command.ts"
 import { readBytes } from "../files.ts"
@@ -26,6 +26,7 @@ export const why = defineCommand({
         const explainer = explainerOf(yield* restorePlan(run, bytes))
         const causes = causesAt(explainer, address)
         if (!causes) return yield* run.report.check([invalidAddress(address)])
+        if (explainer.plan.errored) view.diagnostics([warning("Incomplete plan", incompleteness(explainer.plan)!)])
         if (causes.length === 0) {
           const changed = explainer.plan.changes.filter(isNotable).map((change) => change.address.text)
           return yield* run.report.refuse(
@@ -34,7 +35,7 @@ export const why = defineCommand({
           )
         }
         if (flags.json)
-          view.text(`${JSON.stringify({ format_version: FORMAT_VERSION, causes: plainCauses(causes) })}\n`)
+          view.text(`${printable(JSON.stringify({ format_version: FORMAT_VERSION, causes: plainCauses(causes) }))}\n`)
         else view.texts(inChunks(whyText(causes, view.color)))
       }),
     )

@@ -31,9 +31,9 @@ export const MOST_NAMED = 3
 
 export interface Statement {
   readonly kind: CauseKind
-  readonly subject: string
+  /** Worded only when it is shown, as the text is. */
+  readonly subject: () => string
   readonly range?: Range | undefined
-  /** Worded only when it is shown. */
   readonly text: () => string
   /** The text only names something, and is no sentence. */
   readonly isName?: boolean
@@ -127,8 +127,13 @@ export class Cause {
   }
 }
 
+interface Memory<Key, T> {
+  get(key: Key): T | undefined
+  set(key: Key, value: T): unknown
+}
+
 /** `Map.getOrInsertComputed`, which Node 20 lacks. */
-export const remembered = <Key, T>(map: Map<Key, T>, key: Key, make: () => T): T => {
+export const remembered = <Key, T>(map: Memory<Key, T>, key: Key, make: () => T): T => {
   let found = map.get(key)
   if (found === undefined) map.set(key, (found = make()))
   return found

@@ -2,7 +2,7 @@ import { prerequisitesOf } from "@planwright/eval"
 import type { CompiledBody, Node, Program, ResourceNode } from "@planwright/eval"
 import { asTraversal, parseExpression } from "@planwright/hcl"
 import { localName, within } from "@planwright/model"
-import type { DeferralReason, InstanceAddress } from "@planwright/model"
+import type { DeferralReason, InstanceAddress, ModuleStep } from "@planwright/model"
 import { replaces } from "@planwright/plan"
 import type { OutputChange, Plan, ResourceChange } from "@planwright/plan"
 import { changePredicate, groupBy, objectName } from "@planwright/render"
@@ -10,6 +10,7 @@ import { isWhollyKnown } from "@planwright/values"
 import { Cause, remembered } from "./cause.ts"
 import { stepsOf } from "./follow.ts"
 import { Instances } from "./instances.ts"
+import type { Declared } from "./instances.ts"
 import { PlanObjects } from "./objects.ts"
 import { providerBlockOf, settingsBehind } from "./providerSettings.ts"
 import { Frame, repeaterOf } from "./site.ts"
@@ -33,7 +34,7 @@ export class Explainer {
   readonly #sources: Sources
   readonly #instances: Instances
   readonly #changes = new Map<ResourceChange, Cause>()
-  readonly #attributes = new Map<string, Cause>()
+  readonly #attributes = new Map<string, Map<ResourceChange, Cause>>()
   readonly #blocks = new Map<string, Cause>()
   #pending: ReadonlyMap<string, ReadonlyArray<ResourceChange>> | undefined
 
@@ -56,11 +57,20 @@ export class Explainer {
     return this.#instances.locate(address).node?.definition?.body
   }
 
+  declared(steps: ReadonlyArray<ModuleStep>): Declared {
+    return this.#instances.declared(steps)
+  }
+
   output({ name, action, before, after }: OutputChange): Cause {
     const subject = `output.${name}`
     const node = this.#root.module.outputs.get(name)
     const range = node?.output.range
-    const statement = { kind: "change", subject, range, text: () => `${subject} will be ${action}d` } as const
+    const statement = {
+      kind: "change",
+      subject: () => subject,
+      range,
+      text: () => `${subject} will be ${action}d`,
+    } as const
     const root = (fact: string): Array<Cause> => [
       this.#sources.root("configuration", subject, `${subject} ${fact}`, range),
     ]
@@ -84,7 +94,7 @@ export class Explainer {
       const text = (): string =>
         `${objectName(address, deposed)} ${deferral ? "was deferred" : changePredicate(change)}`
       return Cause.step(
-        { kind: "change", subject, range, text },
+        { kind: "change", subject: () => subject, range, text },
         () => (deferral ? this.#deferred(change, deferral) : this.#reasons(change)),
         () => [
           this.#sources.root("provider", subject, `the provider's own decision about ${address.resource.block}`, range),
@@ -147,7 +157,7 @@ export class Explainer {
     )!
     const steps = asTraversal(parseExpression({ name: "", text: `_${fired.slice(prefix.length)}` }).value)?.steps ?? []
     return Cause.step(
-      { kind: "attribute", subject: fired, range, text: () => `replace_triggered_by names ${fired}` },
+      { kind: "attribute", subject: () => fired, range, text: () => `replace_triggered_by names ${fired}` },
       () => this.#sources.reference(frame, frame.module.resources.get(local)!, stepsOf(steps), "changed"),
       () => this.#sources.reference(frame, frame.module.resources.get(local)!, WHOLE, "changed"),
       () => [this.#sources.unexplained(range)],
@@ -206,7 +216,7 @@ export class Explainer {
         )
         return parting < 0 || steps[parting]!.name !== module.steps[parting]?.name
       }
-      return Cause.step({ kind: "value", subject: block, text: () => `it waits for ${block}` }, () =>
+      return Cause.step({ kind: "value", subject: () => block, text: () => `it waits for ${block}` }, () =>
         (this.#pending!.get(block) ?? []).filter(isVisible).map((pending) => this.#change(pending)),
       )
     })
@@ -255,13 +265,17 @@ export class Explainer {
   }
 
   #attribute(change: ResourceChange, part: Difference, forces: boolean): Cause {
-    const subject = change.address.text + trailText(part.trail)
-    return remembered(this.#attributes, `${forces} ${subject}`, () => {
+    const path = trailText(part.trail)
+    const alike = remembered(this.#attributes, forces ? `!${path}` : path, () => new Map<ResourceChange, Cause>())
+    return remembered(alike, change, () => {
+      const subject = (): string => change.address.text + path
       const { node } = this.#instances.locate(change.address)
       const range = node?.definition?.body.locate(part.trail.filter((step) => typeof step === "string").slice(0, 1))
       const text = (): string => {
-        const leaves = differences(part)
-        const shown = leaves.length === 1 ? leaves[0]! : part
+        const { before, after } = this.objects.shown(change)
+        const whole = partsAt(before, after, part.trail)
+        const leaves = differences(whole)
+        const shown = leaves.length === 1 ? leaves[0]! : whole
         const name = change.address.text + trailText(shown.trail)
         if (!forces && shown.after?.kind === "unknown") return `${name} is not known until apply`
         return `${name} ${forces ? "forces replacement" : "changes"}: ${differenceText(shown)}`

@@ -17,6 +17,8 @@ export interface Inputs {
   /** A call whose result can differ though its arguments do not. */
   outside(call: Call): void
   reference(frame: Frame, node: ValueNode, trail: Trail): void
+  /** A long constructor, any element of which may matter. Many instances can ask this, so it is followed only once. */
+  collection(expression: Expression, trail: Trail, site: Site): void
 }
 
 /** A name that stands for an element of a collection, or for its key. A splat's element has no name. */
@@ -32,6 +34,11 @@ type Task = readonly [Expression, Trail, Site, Binding | undefined]
 
 /** Their result has the shape of an argument. */
 const PASSING = new Set(["coalesce", "tomap", "tolist", "sensitive", "nonsensitive", "ephemeralasnull"])
+
+/** Their result holds the elements of their arguments, at other places. */
+const REARRANGING = new Set(["concat", "coalescelist", "reverse", "values"])
+
+const LONG_CONSTRUCTOR = 8
 
 const isConstant = (expression: Expression): boolean =>
   references(expression).length === 0 &&
@@ -52,6 +59,18 @@ const itemsOf = (object: ObjectConstructor): { named: Map<string, Expression>; c
     if (key.kind === "literal") index.named.set(String(stepOf(key.value)), value)
   itemIndexes.set(object, index)
   return index
+}
+
+const origins = new WeakMap<For, For>()
+
+/** The same loop, made to give for each element of its result the keys of the elements that it is made from. */
+const originsOf = (loop: For): For => {
+  let made = origins.get(loop)
+  if (made) return made
+  const keyName = loop.keyName ?? "%key"
+  const value: Traversal = { kind: "traversal", root: keyName, steps: [], range: loop.range }
+  origins.set(loop, (made = { ...loop, keyName, value, grouped: loop.key !== undefined }))
+  return made
 }
 
 /** Follows a part of a value back through the syntax that makes it, as far as the names that it uses. */
@@ -122,6 +141,9 @@ export class Follower {
       void this.#tasks.push([inner, part, site, names])
     const step: TrailStep | undefined = trail[0]
     const rest = trail.slice(1)
+    if ((step === undefined || step === ANY) && this.#isShared(expression, site, bound)) {
+      return this.#inputs.collection(expression, trail, site)
+    }
     switch (expression.kind) {
       case "literal":
         return this.#inputs.literal(expression.range, site)
@@ -185,6 +207,12 @@ export class Follower {
     }
   }
 
+  #isShared(expression: Expression, { key }: Site, bound: Binding | undefined): boolean {
+    const parts =
+      expression.kind === "tuple" ? expression.elements : expression.kind === "object" ? expression.items : []
+    return parts.length > LONG_CONSTRUCTOR && !bound && key === undefined && expression !== this.#tasks[0]![0]
+  }
+
   /** A conjunction that is false can have become so only through an operand that is false now. */
   #deciding(expression: Binary, site: Site): ReadonlyArray<Expression> {
     const { operator } = expression
@@ -197,18 +225,31 @@ export class Follower {
     return deciding.length > 0 ? deciding : all
   }
 
+  /** The one element of its collection that a loop made an element of its result from, if that can be told. */
+  #origin(loop: For, step: TrailStep, site: Site): TrailStep {
+    if (typeof step === "symbol" || this.#known(loop.collection, site)?.kind === "set") return ANY
+    const found = elementAt(this.#known(originsOf(loop), site), step)
+    const keys = found && (isSequence(found) ? found.value : [found])
+    return keys?.length === 1 && found!.marks === 0 ? stepOf(keys[0]!) : ANY
+  }
+
   #loop(loop: For, trail: Trail, site: Site, outer: Binding | undefined): void {
     const { collection, key, keyName, valueName, condition } = loop
     const first = trail[0] ?? ANY
     const keepsKeys = key
       ? key.kind === "traversal" && key.root === keyName && key.steps.length === 0
       : !condition && typeof first === "number" && this.#isList(collection, site)
-    const step = keepsKeys && first !== KEYS ? first : ANY
-    let bound: Binding = { name: valueName, role: "value", collection, step, outer }
-    if (keyName !== undefined) bound = { ...bound, name: keyName, role: "key", outer: bound }
-    if (step === ANY) this.#tasks.push([collection, [KEYS], site, outer])
-    for (const part of [step === ANY && key, condition]) if (part) this.#tasks.push([part, WHOLE, site, bound])
-    if (first !== KEYS) this.#tasks.push([loop.value, loop.grouped ? WHOLE : trail.slice(1), site, bound])
+    const isKept = keepsKeys && typeof first !== "symbol"
+    const step = isKept ? first : outer ? ANY : this.#origin(loop, first, site)
+    const binding = (element: TrailStep): Binding => {
+      const bound: Binding = { name: valueName, role: "value", collection, step: element, outer }
+      return keyName === undefined ? bound : { ...bound, name: keyName, role: "key", outer: bound }
+    }
+    // A place in a list depends on every element before it, and a key only on its own.
+    const deciding = isKept || (key && !loop.grouped) ? step : ANY
+    if (deciding === ANY) this.#tasks.push([collection, [KEYS], site, outer])
+    for (const part of [!isKept && key, condition]) if (part) this.#tasks.push([part, WHOLE, site, binding(deciding)])
+    if (first !== KEYS) this.#tasks.push([loop.value, loop.grouped ? WHOLE : trail.slice(1), site, binding(step)])
   }
 
   #arguments(call: Call, trail: Trail, site: Site): ReadonlyArray<readonly [Expression, Trail]> {
@@ -219,6 +260,8 @@ export class Follower {
     const [first, second] = args
     if (call.expandFinal || !first) return all(WHOLE)
     if (PASSING.has(name)) return all(trail)
+    if (REARRANGING.has(name))
+      return all(trail.length > 1 ? [ANY, ...trail.slice(1)] : trail[0] === KEYS ? trail : WHOLE)
     if (name === "length" || name === "keys") return all([KEYS])
     if (name === "try") {
       const taken = args.findIndex((arg) => (this.#values.of(arg, site)?.holds ?? 1) === 0)

@@ -2,7 +2,7 @@
 import type { ResourceNode } from "@planwright/eval"
 import type { Range } from "@planwright/hcl"
 import { ANY_KEY, within } from "@planwright/model"
-import type { InstanceAddress } from "@planwright/model"
+import type { InstanceAddress, ModuleStep } from "@planwright/model"
 import { Cause, Rank, remembered } from "./cause.ts"
 import type { PlanObjects } from "./objects.ts"
 import { repeaterOf } from "./site.ts"
@@ -18,6 +18,9 @@ export interface Located {
   readonly frame: Frame
   readonly node: ResourceNode | undefined
 }
+
+/** How much the configuration has of a module instance. */
+export type Declared = "nothing" | "call" | "instance"
 
 const callText = ({ parent, module }: Frame): string =>
   within(parent!.address.text, `module.${module.config.call!.name}`)
@@ -44,6 +47,21 @@ export class Instances {
       const frame = frames.at(-1) ?? this.#root
       const isThere = frames.length === resource.module.steps.length
       return { frames, frame, node: isThere ? frame.module.resources.get(resource.local) : undefined }
+    })
+  }
+
+  /** An instance that cannot be ruled out counts as there. */
+  declared(steps: ReadonlyArray<ModuleStep>): Declared {
+    const frame = this.#root.descend({ steps })[steps.length - 1]
+    if (!frame) return "nothing"
+    return this.#keysOf(frame)?.has(frame.key) === false ? "call" : "instance"
+  }
+
+  /** Those of the call that leads to a frame. Null if they cannot be told. */
+  #keysOf(frame: Frame): ReadonlySet<unknown> | null {
+    return remembered(this.#keys, callText(frame), () => {
+      const listed = this.#values.keys(frame.parent!, frame.module.call!)
+      return listed ? new Set(listed) : null
     })
   }
 
@@ -92,10 +110,7 @@ export class Instances {
     const doubtful: Array<Cause> = []
     for (const inner of frames) {
       const [owner, call] = [callText(inner), inner.module.call!]
-      const keys = remembered(this.#keys, owner, () => {
-        const listed = this.#values.keys(inner.parent!, call)
-        return listed ? new Set(listed) : null
-      })
+      const keys = this.#keysOf(inner)
       if (keys?.has(inner.key)) continue
       const repeater = repeaterOf(call)
       if (!repeater) return [this.#unrepeated(owner, call.child.config.call!.range)]
@@ -131,7 +146,12 @@ export class Instances {
     return remembered(this.#repetitions, `${question} ${isCandidate} ${owner}`, () => {
       const verb = question === "unknown" ? "is not known yet" : `${isCandidate ? "may give" : "gives"} other instances`
       return Cause.step(
-        { kind: isCandidate ? "value" : "attribute", subject: owner, range, text: () => `${kind} of ${owner} ${verb}` },
+        {
+          kind: isCandidate ? "value" : "attribute",
+          subject: () => owner,
+          range,
+          text: () => `${kind} of ${owner} ${verb}`,
+        },
         () => this.#sources.expression(expression, kind === "for_each" ? [KEYS] : [], { frame, node }, question),
         () => (isCandidate ? [] : [this.#sources.unexplained(range)]),
       )

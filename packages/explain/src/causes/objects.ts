@@ -1,11 +1,19 @@
 import { ANY_KEY, childModule, markBySchema, rootModule, within } from "@planwright/model"
-import type { DeferralReason, InstanceAddress, InstanceKey, ModuleAddress, ResourceAddress } from "@planwright/model"
+import type {
+  BlockSchema,
+  DeferralReason,
+  InstanceAddress,
+  InstanceKey,
+  ModuleAddress,
+  ResourceAddress,
+} from "@planwright/model"
 import type { Plan, ResourceChange } from "@planwright/plan"
 import { resourceSchema } from "@planwright/render"
 import { storedValue } from "@planwright/state"
 import { dynamicValue, Mismatch } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import { remembered } from "./cause.ts"
+import { copiedStrings, hideCopies, hideStrings } from "./copies.ts"
 
 const NO_INSTANCES: ReadonlyMap<InstanceKey, never> = new Map<InstanceKey, never>()
 
@@ -16,6 +24,7 @@ export class PlanObjects {
   readonly deferredBlocks = new Set<string>()
   readonly #changes = new Map<string, Map<InstanceKey, ResourceChange>>()
   readonly #drift: ReadonlyMap<string, ResourceChange>
+  #copied: ReadonlySet<string> | undefined
   #known: { readonly keys: Map<string, Set<InstanceKey>>; readonly existing: Set<string> } | undefined
 
   constructor(plan: Plan) {
@@ -44,12 +53,37 @@ export class PlanObjects {
     return found && this.marked(found)
   }
 
+  schemaOf({ provider, address }: ResourceChange): BlockSchema | undefined {
+    return resourceSchema(this.plan.schemas, provider.source, address.resource)?.block
+  }
+
   /** With the marks that only the schema gives. */
   marked(change: ResourceChange): ResourceChange {
-    const block = resourceSchema(this.plan.schemas, change.provider.source, change.address.resource)?.block
+    const block = this.schemaOf(change)
     if (!block) return change
     const [before, after] = [markBySchema(block, change.before), markBySchema(block, change.after)]
     return before === change.before && after === change.after ? change : { ...change, before, after }
+  }
+
+  /** With marks on the copies of sensitive values too. Whatever is put into words comes from here. */
+  shown(change: ResourceChange): ResourceChange {
+    const block = this.schemaOf(change)
+    const marked = this.marked(change)
+    const hide = (object: Value): Value => this.hide(block ? hideCopies(object, block) : object)
+    const [before, after] = [hide(marked.before), hide(marked.after)]
+    return before === marked.before && after === marked.after ? marked : { ...marked, before, after }
+  }
+
+  /** Marks the strings that some provider has copied from a sensitive argument. */
+  hide(value: Value): Value {
+    this.#copied ??= new Set(
+      [...this.plan.changes, ...this.plan.drift, ...this.deferrals.keys()].flatMap((change) => {
+        const block = this.schemaOf(change)
+        const { before, after } = this.marked(change)
+        return block ? [...copiedStrings(before, block), ...copiedStrings(after, block)] : []
+      }),
+    )
+    return hideStrings(value, this.#copied)
   }
 
   /** What references to a resource saw, by instance. Undefined if its instances are not known. */

@@ -25,7 +25,7 @@ export class Frame {
   }
 
   /** The frames from below this one down to a module instance, as far as the configuration has its calls. */
-  descend({ steps }: ModuleAddress): Array<Frame> {
+  descend({ steps }: Pick<ModuleAddress, "steps">): Array<Frame> {
     const frames: Array<Frame> = []
     for (const { name, key } of steps) {
       const parent = frames.at(-1) ?? this
@@ -51,10 +51,13 @@ export interface Site {
   readonly repeater?: Repeater | undefined
 }
 
+const repeaters = new WeakMap<Node, Repeater>()
+
 export const repeaterOf = (node: ResourceNode | CallNode): Repeater | undefined => {
-  if (node.kind === "resource") return node.expansion && { ...node.resource.repetition!, node: node.expansion }
-  const repetition = node.child.config.call?.repetition
-  return repetition && { ...repetition, node }
+  const isResource = node.kind === "resource"
+  const repetition = isResource ? node.resource.repetition : node.child.config.call?.repetition
+  const holder = isResource ? node.expansion : node
+  return repetition && holder && remembered(repeaters, node, () => ({ ...repetition, node: holder }))
 }
 
 export const hasKeys = (repeater: Repeater | undefined): boolean =>

@@ -12,7 +12,7 @@ import { Follower } from "./follow.ts"
 import type { PlanObjects } from "./objects.ts"
 import { hasKeys, inputSite, repeaterOf } from "./site.ts"
 import type { Frame, Site } from "./site.ts"
-import { ANY, KEYS, trailKey, trailText, WHOLE } from "./trail.ts"
+import { ANY, KEYS, openPart, trailKey, trailText, WHOLE } from "./trail.ts"
 import type { Trail } from "./trail.ts"
 import { isImpure, plainName } from "./values.ts"
 import type { PlannedValues } from "./values.ts"
@@ -52,7 +52,9 @@ export class Sources {
 
   /** Roots with the same words are one root. */
   root(kind: CauseKind, subject: string, text: string, range?: Range, rank?: number): Cause {
-    return remembered(this.#roots, text, () => Cause.root({ kind, subject, range, text: () => text }, rank))
+    return remembered(this.#roots, text, () =>
+      Cause.root({ kind, subject: () => subject, range, text: () => text }, rank),
+    )
   }
 
   /** For an expression none of whose inputs has changed. */
@@ -85,8 +87,9 @@ export class Sources {
   }
 
   reference(frame: Frame, node: ValueNode, trail: Trail, question: Question): ReadonlyArray<Cause> {
+    const shown = (): Trail => (trail.length === 0 ? trail : openPart(this.#values.named(frame, node), trail))
     const named = (name: string, range: Range, search: () => ReadonlyArray<Cause>): ReadonlyArray<Cause> => [
-      this.#step(within(frame.address.text, name), trail, question, range, search),
+      this.#step(within(frame.address.text, name), trail, question, range, search, shown),
     ]
     switch (node.kind) {
       case "validation":
@@ -125,6 +128,7 @@ export class Sources {
         const text = `${name}() at ${lineOf(call.range)}, which ${varies ? "differs on every run" : "reads from disk"}`
         found.push(this.root("outside", name, text, call.range, varies ? Rank.fact : Rank.outside))
       },
+      collection: (expression, trail, site) => void found.push(this.#collection(expression, trail, site, question)),
       reference: (frame, node, trail) => {
         for (const cause of this.reference(frame, node, trail, question)) found.push(cause)
       },
@@ -144,20 +148,38 @@ export class Sources {
     const given = this.#objects.plan.variables.get(name)
     const known = this.#roots.get(subject)
     if (known) return known
-    const isDefault = given && fallback && identical(unmarkDeep(given), fallback)
+    // The order of candidates must not tell whether a secret is the default.
+    const isDefault = given && fallback && !variable.sensitive && identical(unmarkDeep(given), fallback)
     return this.root("variable", subject, subject, range, isDefault ? Rank.rootLiteral : Rank.variable)
   }
 
-  #step(name: string, trail: Trail, question: Question, range: Range, search: () => ReadonlyArray<Cause>): Cause {
+  #step(
+    name: string,
+    trail: Trail,
+    question: Question,
+    range: Range,
+    search: () => ReadonlyArray<Cause>,
+    shown: () => Trail,
+  ): Cause {
     return remembered(this.#steps, `${question} ${name}${trailKey(trail)}`, () => {
-      const subject = name + trailText(trail)
-      const text = (): string =>
-        question === "unknown"
-          ? `${subject} is not known yet`
-          : trail.at(-1) === KEYS
-            ? `the keys of ${subject}`
-            : subject
+      const subject = (): string => name + trailText(shown())
+      const text = (): string => {
+        if (question === "unknown") return `${subject()} is not known yet`
+        return trail.at(-1) === KEYS ? `the keys of ${subject()}` : subject()
+      }
       return Cause.step({ kind: "value", subject, range, text, isName: question === "changed" }, search)
+    })
+  }
+
+  #collection(expression: Expression, trail: Trail, site: Site, question: Question): Cause {
+    const { range } = expression
+    const key = `${question} ${site.frame.address.text} ${range.file.name} ${range.start} ${trailKey(trail)}`
+    return remembered(this.#steps, key, () => {
+      const subject = (): string => lineOf(range)
+      const text = (): string => `an element of the collection at ${subject()}`
+      return Cause.step({ kind: "value", subject, range, text, isName: true }, () =>
+        this.expression(expression, trail, site, question),
+      )
     })
   }
 
@@ -180,7 +202,9 @@ export class Sources {
       const instances = this.expression(repeater.expression, [KEYS], { frame, node: call }, question)
       return step === KEYS ? instances : [...keys.flatMap(outputs), ...instances]
     }
-    return [this.#step(within(frame.address.text, `module.${name}`), trail, question, range, search)]
+    return [
+      this.#step(within(frame.address.text, `module.${name}`), trail, question, range, search, () => trail.slice(0, 2)),
+    ]
   }
 
   #resource(frame: Frame, node: ResourceNode, trail: Trail, question: Question): ReadonlyArray<Cause> {
@@ -207,7 +231,7 @@ export class Sources {
       const isDeferred = changes.size > 0 && this.#objects.plan.refreshedState.instances(address).length === 0
       return isDeferred ? causes : [...causes, ...this.#readData(frame, node, ANY_KEY, question)]
     }
-    return [this.#step(text, trail, question, resource.range, search)]
+    return [this.#step(text, trail, question, resource.range, search, () => trail.slice(0, 2))]
   }
 
   /** A plan does not keep a data source's earlier result, so one that was read is always a candidate. */
@@ -223,14 +247,7 @@ export class Sources {
         : []),
       this.root("outside", address.text, `what ${address.text} reads`, resource.range, Rank.outside),
     ]
-    return [
-      this.#step(
-        address.text,
-        typeof key === "string" || typeof key === "number" ? [key] : WHOLE,
-        question,
-        resource.range,
-        search,
-      ),
-    ]
+    const trail = typeof key === "string" || typeof key === "number" ? [key] : WHOLE
+    return [this.#step(address.text, trail, question, resource.range, search, () => trail)]
   }
 }

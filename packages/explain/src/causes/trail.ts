@@ -1,6 +1,6 @@
 import { isIdentifier } from "@planwright/hcl"
 import { quoted } from "@planwright/render"
-import { identical, isMapping, isSequence, Num } from "@planwright/values"
+import { deepMarks, identical, isMapping, isSequence, Num } from "@planwright/values"
 import type { Path, Value } from "@planwright/values"
 
 /** Any element. */
@@ -34,6 +34,18 @@ export const elementAt = (value: Value | undefined, step: TrailStep): Value | un
   if (!value || typeof step === "symbol") return undefined
   if (isMapping(value)) return value.value.get(String(step))
   return isSequence(value) && value.kind !== "set" ? value.value[Number(step)] : undefined
+}
+
+/** The start of a trail that can be shown: the keys of a sensitive value are sensitive too. */
+export const openPart = (value: Value, trail: Trail): Trail => {
+  let at = value
+  for (const [index, step] of trail.entries()) {
+    if (deepMarks(at) === 0) break
+    const next = at.marks === 0 && elementAt(at, step)
+    if (!next) return trail.slice(0, index)
+    at = next
+  }
+  return trail
 }
 
 /** One place in an object, before and after. A side is undefined where there is nothing, or null. */

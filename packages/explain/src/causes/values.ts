@@ -67,12 +67,16 @@ export class PlannedValues {
     return value
   }
 
+  named(frame: Frame, node: Node): Value {
+    this.#fill([[frame, node]])
+    return this.#cell(frame, node)
+  }
+
   /** The instances that the configuration gives a call now, if that can be told. */
   keys(frame: Frame, call: CallNode): ReadonlyArray<InstanceKey> | undefined {
     const repeater = repeaterOf(call)
     if (!repeater) return [undefined]
-    this.#fill([[frame, call]])
-    const value = this.#cell(frame, call)
+    const value = this.named(frame, call)
     if (value.kind === "bool") return value.value ? [undefined] : []
     if (typeof value.value === "number") return Array.from({ length: value.value }, (_, index) => index)
     if (isMapping(value)) return [...value.value.keys()]
@@ -157,7 +161,7 @@ export class PlannedValues {
     if (node.kind === "output" && node.output.sensitive) return mark(value!, SENSITIVE)
     if (node.kind !== "variable") return value ?? dynamicValue
     const { variable } = node
-    if (variable.ephemeral) return dynamicValue
+    if (variable.ephemeral) return mark(dynamicValue, SENSITIVE)
     const given = frame.parent ? value : this.#objects.plan.variables.get(variable.name)
     return finalValue(variable, given && { value: given }).value
   }

@@ -4,7 +4,6 @@ import {
   changeBody,
   changeHeading,
   changePredicate,
-  counted,
   diffStyle,
   isNotable,
   objectName,
@@ -16,10 +15,10 @@ import {
 } from "@planwright/render"
 import type { Cause } from "../causes/cause.ts"
 import type { Explainer } from "../causes/explainer.ts"
-import { digest, sizeOf } from "../summary/digest.ts"
+import { digest } from "../summary/digest.ts"
 import type { Entry } from "../summary/digest.ts"
 import { movedBlocks } from "../summary/moves.ts"
-import { asides } from "../summary/summaryText.ts"
+import { asides, incompleteness } from "../summary/summaryText.ts"
 import { indexCauses, linkTo, placeNote, rootCauseLine } from "../why.ts"
 import { drawGraph } from "./graph.ts"
 import type { Drawing } from "./graph.ts"
@@ -60,6 +59,7 @@ interface PageEntry extends Pick<Row, "kind" | "symbol">, Pick<Entry, "subject" 
 export interface PageData {
   readonly headline: string
   readonly timestamp: string
+  readonly caution: string | undefined
   readonly groups: ReadonlyArray<{
     readonly cause: string
     readonly note: string
@@ -94,13 +94,14 @@ export const pageData = (explainer: Explainer): PageData => {
     const { address, deposed, action, before, after } = change
     const { remarks } = changeHeading(change, style.palette, "Planwright")
     const isDeferred = objects.deferrals.has(change)
-    const body = before.kind === "null" && after.kind === "null" ? "" : changeBody(change, plan.schemas, style)
+    const body =
+      before.kind === "null" && after.kind === "null" ? "" : changeBody(objects.shown(change), plan.schemas, style)
     return {
       name: objectName(address, deposed),
       kind: isDeferred ? "other" : KINDS[action],
       symbol: isDeferred ? "…" : symbolOf(action),
       module: oneLine(address.resource.module.path),
-      predicate: isDeferred ? "was deferred" : changePredicate(change),
+      predicate: isDeferred ? "was deferred" : oneLine(changePredicate(change)),
       diff: remarks.map((remark) => `    # ${oneLine(remark)}\n`).join("") + body,
     }
   }
@@ -112,7 +113,7 @@ export const pageData = (explainer: Explainer): PageData => {
       symbol: symbolOf(output.action),
       module: "",
       predicate: `will be ${output.action}d`,
-      diff: outputLines([output], style),
+      diff: outputLines([{ ...output, before: objects.hide(output.before), after: objects.hide(output.after) }], style),
       ...explained(outputCauses[i]!),
     })),
     ...shownDrift(plan).map((change) => ({
@@ -135,12 +136,9 @@ export const pageData = (explainer: Explainer): PageData => {
   const { destructive, suggestions, others } = digest(explainer)
   return {
     headline: summaryLine(planSummary(plan), { color: false }),
-    timestamp: plan.timestamp,
-    groups: destructive.map(({ cause, open, entries }) => ({
-      cause,
-      note: `${open ? "likely cause" : "cause"} of ${counted(sizeOf(entries), "change")}`,
-      entries: entries.map(entryOf),
-    })),
+    timestamp: plan.timestamp.replace("T", " ").replace("Z", " UTC"),
+    caution: incompleteness(plan),
+    groups: destructive.map((group) => ({ ...group, entries: group.entries.map(entryOf) })),
     suggestions: suggestions.map((each) => ({ text: oneLine(each.text), blocks: movedBlocks(each) })),
     others: others.map(entryOf),
     asides: asides(explainer),

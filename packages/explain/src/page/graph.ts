@@ -71,7 +71,11 @@ export const drawGraph = (plan: Plan, rows: ReadonlyMap<ResourceChange, number>)
     return index
   }
   for (const operation of plan.graph) {
-    const nearest = [...new Set(operation.after.flatMap((earlier) => reached[earlier]!))]
+    const before = [...new Set(operation.after.flatMap((earlier) => reached[earlier]!))]
+    // An edge that another one implies would only clutter the picture.
+    const implied = new Set(before.flatMap((box) => boxes[box]!.after))
+    const nearest = before
+      .filter((box) => !implied.has(box))
       .sort((a, b) => boxes[b]!.column - boxes[a]!.column)
       .slice(0, MOST_EDGES)
     reached.push(operation.kind === "join" ? nearest : [place(operation, nearest)])

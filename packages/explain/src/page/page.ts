@@ -27,6 +27,7 @@ export const reviewPage = (explainer: Explainer): string => `<!doctype html>
 </div>
 </header>
 <main>
+<p id="caution" class="card" role="alert" hidden></p>
 <noscript>This page needs JavaScript. It makes no requests.</noscript>
 <section role="tabpanel" id="summary" aria-labelledby="tab-summary"></section>
 <section role="tabpanel" id="changes" aria-labelledby="tab-changes" hidden>

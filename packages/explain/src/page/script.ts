@@ -158,7 +158,7 @@ const showSummary = (panel) => {
   const groupOf = ({ cause, note, entries }) =>
     card(entries, entryOf, make("h3", {}, span("name", cause), span("quiet", " · " + note)))
   const suggestionOf = ({ text, blocks }) =>
-    make("div", { class: "card" }, make("p", {}, text), make("pre", { tabindex: 0 }, blocks))
+    make("div", { class: "card hint" }, make("p", {}, text), make("pre", { tabindex: 0 }, blocks))
   if (data.rows.length === 0) panel.append(make("h2", {}, "No changes"))
   else if (data.groups.length === 0) panel.append(make("h2", {}, "Nothing is destroyed or replaced"))
   if (section("Destroyed or replaced, by root cause", data.groups)) {
@@ -177,7 +177,15 @@ const BOX = { width: 250, height: 24, across: 290, down: 32, letters: 33 }
 
 const drawing = ({ boxes, longestPath }) => {
   const lanes = new Map()
+  const longest = longestPath.map((step) => boxes[step.box])
+  const isLongest = new Set(longest)
+  for (const box of boxes) box.edges = []
   for (const box of boxes) {
+    for (const earlier of box.after) for (const end of [box, boxes[earlier]]) end.edges.push([boxes[earlier], box])
+  }
+  // The longest path runs along the top of each lane, and what nothing is joined to lies at the bottom.
+  const weight = (box) => (isLongest.has(box) ? 0 : box.edges.length > 0 ? 1 : 2)
+  for (const box of boxes.toSorted((a, b) => weight(a) - weight(b))) {
     if (!lanes.has(box.module)) lanes.set(box.module, { filled: new Map(), size: 0 })
     const lane = (box.lane = lanes.get(box.module))
     box.row = lane.filled.get(box.column) ?? 0
@@ -202,16 +210,17 @@ const drawing = ({ boxes, longestPath }) => {
     const start = x1 + BOX.width
     return ["M", start, y1 + middle, "C", start + 30, y1 + middle, x2 - 30, y2 + middle, x2, y2 + middle].join(" ")
   }
-  const longest = longestPath.map((step) => boxes[step.box])
-  const isLongest = new Set(longest)
+  const near = make("path", { class: "near" })
   svg.append(
     make("path", { d: boxes.flatMap((box) => box.after.map((earlier) => curve(boxes[earlier], box))).join(" ") }),
-    make("path", { class: "longest", d: longest.slice(1).map((box, i) => curve(longest[i], box)).join(" ") }))
+    make("path", { class: "longest", d: longest.slice(1).map((box, i) => curve(longest[i], box)).join(" ") }),
+    near)
   for (const box of boxes) {
     const count = box.count > 1 ? " ×" + box.count : ""
     const room = BOX.letters - box.kind.length - count.length
     const label = box.label.length > room ? "…" + box.label.slice(1 - room) : box.label
-    const click = () => choose(box.rows)
+    const click = () => box.rows.length > 0 && choose(box.rows)
+    const trace = () => near.setAttribute("d", box.edges.map(([from, to]) => curve(from, to)).join(" "))
     const keydown = (event) => {
       if (event.key !== "Enter" && event.key !== " ") return
       event.preventDefault()
@@ -219,7 +228,7 @@ const drawing = ({ boxes, longestPath }) => {
     }
     const names = "box " + box.kind + (isLongest.has(box) ? " longest" : "")
     const transform = "translate(" + corner(box).join(" ") + ")"
-    svg.append(make("g", { class: names, transform, tabindex: 0, role: "button", click, keydown },
+    svg.append(make("g", { class: names, transform, tabindex: 0, role: "button", click, keydown, focus: trace, mouseenter: trace },
       make("title", {}, box.kind + " " + box.label + count),
       make("rect", { width: BOX.width, height: BOX.height, rx: 5 }),
       make("text", { x: 7, y: 16 }, make("tspan", {}, box.kind + " "), label + count)))
@@ -234,7 +243,7 @@ const showOrder = (panel) => {
   paged(steps, longestPath, ({ text }) => make("li", {}, text))
   panel.append(
     make("h2", {}, "Longest path", span("quiet", " · these run one after another, whatever the parallelism")), steps,
-    make("h2", {}, "Execution graph", span("quiet", " · left to right, with the nearest dependencies of each box")),
+    make("h2", {}, "Execution graph", span("quiet", " · left to right. Point at a box to see what it is joined to")),
     make("div", { class: "card canvas", tabindex: 0 }, drawing(data.graph)))
 }
 
@@ -271,6 +280,8 @@ document.addEventListener("keydown", (event) => {
 })
 
 document.title = byId("headline").textContent = data.headline
+byId("caution").hidden = !data.caution
+byId("caution").textContent = data.caution
 byId("timestamp").textContent = "Planned " + data.timestamp
 select("summary")
 `

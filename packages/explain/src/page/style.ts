@@ -40,9 +40,12 @@ h3 .name { font-weight: 700; }
 .chip { padding: 3px 10px 3px 4px; font-weight: 600; }
 .chip input { accent-color: var(--tone, var(--other)); vertical-align: -2px; }
 .card { margin-bottom: 10px; background: var(--card); border: 1px solid var(--line); border-radius: 8px; overflow: hidden; }
+#caution { margin-top: 0; padding: 8px 12px; border-color: var(--update); color: var(--update); font-weight: 600; }
 .card:empty { display: none; }
 .card > h3, .card > p { margin: 0; padding: 7px 12px; }
-.card > h3 { border-left: 3px solid var(--destroy); }
+.card > h3 { background: color-mix(in srgb, var(--destroy) 7%, transparent); }
+.hint > p { background: color-mix(in srgb, var(--create) 9%, transparent); }
+.hint > pre { max-height: 16em; background: none; user-select: all; }
 .card > * + * { border-top: 1px solid var(--line); }
 .entry, summary { display: flex; gap: 10px; align-items: baseline; width: 100%; padding: 5px 12px; text-align: left; }
 .entry, .more { border-width: 1px 0 0; border-radius: 0; }
@@ -53,11 +56,11 @@ h3 .name { font-weight: 700; }
 .more { width: 100%; color: var(--accent); }
 summary::before { content: "▸"; width: 10px; color: var(--quiet); }
 details[open] > summary::before { content: "▾"; }
-summary > .quiet { max-width: 45%; text-align: right; overflow-wrap: anywhere; }
+summary > .quiet { font-size: 12.5px; max-width: 45%; text-align: right; overflow-wrap: anywhere; }
 .inside { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 12px 20px; padding: 4px 12px 12px 32px; }
 pre { margin: 0; padding: 8px 0; background: var(--page); border-radius: 6px; overflow-x: auto; }
 .card > pre { padding: 8px 12px; border-radius: 0; }
-pre span { display: block; width: fit-content; min-width: 100%; padding-right: 8px; }
+pre span { display: block; padding: 0 8px 0 calc(8px + 12ch); text-indent: -12ch; white-space: pre-wrap; }
 pre .create, pre .destroy, pre .update, pre .replace { color: var(--tone); background: color-mix(in srgb, var(--tone) 7%, transparent); }
 pre .replace { font-weight: 700; }
 .why { font-size: 13px; overflow-wrap: anywhere; }
@@ -65,7 +68,8 @@ pre .replace { font-weight: 700; }
 .why li { padding: 1px 0; }
 .why .root { font-weight: 700; }
 .why button { margin-left: 6px; padding: 0 6px; color: var(--accent); font-size: 12px; }
-ol { margin: 0; padding: 8px 12px 8px 44px; }
+ol { margin: 0; padding: 8px 12px 8px 56px; }
+ol.card > li { border: 0; }
 .canvas { overflow: auto; max-height: 78vh; }
 svg { display: block; font: 11.5px var(--mono); }
 svg text { fill: var(--ink); }
@@ -73,6 +77,7 @@ svg .lane { fill: var(--page); }
 svg .lane-name { fill: var(--quiet); font-weight: 700; }
 svg path { fill: none; stroke: var(--quiet); opacity: 0.35; }
 svg path.longest { stroke: var(--accent); stroke-width: 2.5; opacity: 1; }
+svg path.near { stroke: var(--ink); stroke-width: 2; opacity: 1; }
 svg .box { cursor: pointer; }
 svg .box rect { fill: color-mix(in srgb, var(--tone, var(--other)) 10%, var(--card)); stroke: var(--tone, var(--other)); }
 svg .box tspan { fill: var(--tone, var(--other)); font-weight: 700; }

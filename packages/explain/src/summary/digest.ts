@@ -1,13 +1,12 @@
-import { formatKey } from "@planwright/model"
-import type { InstanceKey } from "@planwright/model"
 import { replaces } from "@planwright/plan"
 import type { ChangeAction, ResourceChange } from "@planwright/plan"
-import { groupBy, isNotable, objectName, oneLine } from "@planwright/render"
+import { groupBy, isNotable, oneLine } from "@planwright/render"
 import { compareStrings } from "@planwright/values"
 import type { Explainer } from "../causes/explainer.ts"
 import { differences, differenceText, partsAt, trailOf, trailText, WHOLE } from "../causes/trail.ts"
 import type { Difference } from "../causes/trail.ts"
 import { rootNames } from "../why.ts"
+import { foldedAddresses, nameable } from "./addresses.ts"
 import { suggestMoves } from "./moves.ts"
 import type { Suggestion } from "./moves.ts"
 
@@ -23,8 +22,8 @@ export interface Entry {
 
 export interface Group {
   readonly cause: string
-  /** It is only the likeliest of several candidates. */
-  readonly open: boolean
+  /** Such as `likely cause of 3`, where it is only the likeliest of several candidates. */
+  readonly note: string
   readonly entries: ReadonlyArray<Entry>
 }
 
@@ -36,36 +35,10 @@ export interface Digest {
 }
 
 const MOST_DETAILS = 4
-const MOST_RESOURCES = 2
 const FEWEST_SHARING = 3
 
 export const destroys = ({ action }: ResourceChange): boolean =>
   action === "delete" || action === "delete-then-create" || action === "create-then-delete"
-
-/** `[0..2, 5]`, or `["a", "b"]`. */
-const keysText = (keys: ReadonlyArray<InstanceKey>): string => {
-  const runs: Array<[InstanceKey, InstanceKey]> = []
-  for (const key of keys) {
-    const last = runs.at(-1)
-    if (last && typeof key === "number" && last[1] === key - 1) last[1] = key
-    else runs.push([key, key])
-  }
-  const bare = (key: InstanceKey): string => (key === undefined ? "no key" : formatKey(key).slice(1, -1))
-  return `[${runs.map(([first, last]) => (first === last ? bare(first) : `${bare(first)}..${bare(last)}`)).join(", ")}]`
-}
-
-const resourceText = (changes: ReadonlyArray<ResourceChange>): string => {
-  const { address, deposed } = changes[0]!
-  if (changes.length === 1) return objectName(address, deposed)
-  return oneLine(address.resource.text + keysText(changes.map((change) => change.address.key)))
-}
-
-const subjectOf = (changes: ReadonlyArray<ResourceChange>): string => {
-  const resources = [...groupBy(changes, ({ address }) => address.resource.text).values()]
-  const named = resources.slice(0, MOST_RESOURCES)
-  const more = changes.length - named.flat().length
-  return named.map(resourceText).join(", ") + (more > 0 ? ` and ${more} more` : "")
-}
 
 const isConfigured = (explainer: Explainer, { address }: ResourceChange, { trail: [name] }: Difference): boolean =>
   typeof name === "string" && explainer.bodyOf(address)?.locate([name]) !== undefined
@@ -74,7 +47,7 @@ const isConfigured = (explainer: Explainer, { address }: ResourceChange, { trail
 const partsOf = (explainer: Explainer, change: ResourceChange): ReadonlyArray<Difference> => {
   const { action, replacePaths = [] } = change
   if (action !== "update" && !replaces(action)) return []
-  const { before, after } = explainer.objects.marked(change)
+  const { before, after } = explainer.objects.shown(change)
   if (action !== "update") return replacePaths.flatMap((path) => differences(partsAt(before, after, trailOf(path))))
   const all = differences(partsAt(before, after, WHOLE))
   const told = all.filter((part) => part.after?.kind !== "unknown" || isConfigured(explainer, change, part))
@@ -105,14 +78,14 @@ const entryOf = (changes: ReadonlyArray<ResourceChange>, details: ReadonlyArray<
   return {
     action: changes[0]!.action,
     changes,
-    subject: subjectOf(changes),
+    subject: foldedAddresses(changes),
     details: [...shown.map((detail) => detail.join(": ")), ...more],
   }
 }
 
 /**
- * A difference that many updates share is told once for all of them. What is left folds within its resource, so that
- * each object that is destroyed is named.
+ * A difference that many updates share is told once for all of them. What is left folds within its block, so that
+ * each resource that loses an object is named.
  */
 const fold = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): Array<Entry> => {
   const details = new Map(changes.map((change) => [change, detailsOf(explainer, change)]))
@@ -140,10 +113,10 @@ const fold = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): Arr
   }
   const alike = groupBy(details.keys(), (change) => {
     const { action, address, deposed } = change
-    const scope = destroys(change) ? address.resource.text : address.resource.block
-    return JSON.stringify([action, scope, deposed, details.get(change)!.map(([name]) => name)])
+    return JSON.stringify([action, address.resource.block, deposed, details.get(change)!.map(([name]) => name)])
   })
-  const rest = Array.from(alike.values(), (group) => {
+  const sets = [...alike.values()].flatMap((group) => (destroys(group[0]!) ? nameable(group) : [group]))
+  const rest = sets.map((group) => {
     const common = details
       .get(group[0]!)!
       .map(([name, text], i): Detail => [
@@ -167,8 +140,9 @@ const groupByCause = (
     const backed = open ? likely.filter((root) => sole.has(root)) : []
     return rootNames(
       (backed.length > 0 ? backed : likely).toSorted((a, b) =>
-        compareStrings(a.statement.subject, b.statement.subject),
+        compareStrings(a.statement.subject(), b.statement.subject()),
       ),
+      open ? "or" : "and",
     )
   })
 }
@@ -181,7 +155,7 @@ export const digest = (explainer: Explainer): Digest => {
   const changes = explainer.plan.changes.filter(isNotable)
   const destructive = Array.from(groupByCause(explainer, changes.filter(destroys)), ([cause, group]) => ({
     cause,
-    open: group.some((change) => explainer.change(change).open),
+    note: `${group.some((change) => explainer.change(change).open) ? "likely " : ""}cause of ${group.length}`,
     entries: fold(explainer, group),
   }))
   const others = fold(

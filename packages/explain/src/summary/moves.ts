@@ -1,113 +1,85 @@
 // Objects that the plan destroys or rewrites although they only belong at another address.
 import { formatKey } from "@planwright/model"
-import type { BlockSchema } from "@planwright/model"
 import type { ResourceChange } from "@planwright/plan"
-import { groupBy, resourceSchema } from "@planwright/render"
-import {
-  attribute,
-  dynamicType,
-  isMapping,
-  isSequence,
-  isWhollyKnown,
-  unmarkDeep,
-  valueToJson,
-} from "@planwright/values"
-import type { Value } from "@planwright/values"
+import { groupBy, oneLine } from "@planwright/render"
+import { attribute } from "@planwright/values"
 import type { Explainer } from "../causes/explainer.ts"
+import { comparedArguments, match } from "./matching.ts"
+import type { Match } from "./matching.ts"
+import { moduleRenames } from "./moduleRenames.ts"
+import type { Move } from "./moduleRenames.ts"
 
 export interface Suggestion {
   readonly text: string
-  readonly moves: ReadonlyArray<readonly [from: string, to: string]>
+  readonly moves: ReadonlyArray<Move>
 }
 
-type Match = readonly [old: ResourceChange, wanted: ResourceChange]
+/** An object stays with its provider: under another alias, it would be in another region or account. */
+const kindOf = ({ address, provider }: ResourceChange): string =>
+  `${address.resource.type} ${provider.source} ${provider.alias}${formatKey(provider.key)}`
 
-/** Older providers cannot tell these from an argument that is not set. */
-const isBlank = (value: Value | undefined): boolean =>
-  !value ||
-  (isSequence(value)
-    ? value.value.length === 0
-    : isMapping(value)
-      ? value.value.size === 0
-      : value.kind !== "unknown" && !value.value)
-
-const argumentNames = ({ type, attributes }: BlockSchema): Array<string> =>
-  [...type.attributes.keys()].filter((name) => attributes.get(name)?.optional || !attributes.get(name)?.computed)
-
-const signature = (object: Value, names: ReadonlyArray<string>): string =>
-  names
-    .map((name) => attribute(object, name))
-    .map((value) => (isBlank(value) ? "" : valueToJson(unmarkDeep(value!), dynamicType)))
-    .join("\n")
-
-/** Pairs existing objects with wanted ones whose arguments, as far as they are known, are equal. */
-const match = (
-  existing: ReadonlyArray<ResourceChange>,
-  wanted: ReadonlyArray<ResourceChange>,
-  compared: (change: ResourceChange) => ReadonlyArray<string>,
-): Array<Match> => {
-  const taken = new Set<ResourceChange>()
-  const matches: Array<Match> = []
-  for (const alike of groupBy(wanted, (change) => compared(change).join()).values()) {
-    const names = compared(alike[0]!)
-    const free = groupBy(existing.filter((change) => !taken.has(change)).reverse(), ({ before }) =>
-      signature(before, names),
-    )
-    for (const change of alike) {
-      // With no arguments to go by, only a lone pair is likely.
-      const isTelling =
-        names.some((name) => !isBlank(attribute(change.after, name))) || existing.length + wanted.length === 2
-      const old = isTelling ? free.get(signature(change.after, names))?.pop() : undefined
-      if (!old) continue
-      taken.add(old)
-      matches.push([old, change])
-    }
-  }
-  return matches
+/** Those that keep their name within a module are paired first. */
+const pairs = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): Array<Match> => {
+  const left = new Set(changes)
+  const nameOf = (change: ResourceChange): string =>
+    `${kindOf(change)} ${change.address.resource.name}${formatKey(change.address.key)}`
+  return [nameOf, kindOf].flatMap((keyOf) =>
+    [...groupBy(left, keyOf).values()].flatMap((group) => {
+      const going = group.filter(({ action }) => action === "delete")
+      const coming = group.filter(({ action }) => action === "create")
+      const found = going.length > 0 ? match(explainer, going, coming) : []
+      for (const change of found.flat()) left.delete(change)
+      return found
+    }),
+  )
 }
 
-const schemaOf = ({ plan }: Explainer, { provider, address }: ResourceChange): BlockSchema | undefined =>
-  resourceSchema(plan.schemas, provider.source, address.resource)?.block
-
-/** What the provider computes for an argument that is not set is no part of the comparison. */
-const comparedArguments = (explainer: Explainer, change: ResourceChange): ReadonlyArray<string> => {
-  const schema = schemaOf(explainer, change)
-  const body = explainer.bodyOf(change.address)
-  if (!schema || !body) return []
-  return argumentNames(schema).filter((name) => {
-    const value = attribute(change.after, name)
-    return value && isWhollyKnown(value) && (body.attributes.has(name) || !schema.attributes.get(name)?.computed)
-  })
+const renamed = (from: string, to: string, objects: number, moves: ReadonlyArray<Move>): Suggestion => {
+  const guess = from === to ? `Instances of ${from} seem to have new keys` : `${from} seems to be renamed to ${to}`
+  const kept = objects === 1 ? "the object" : `the ${objects} objects`
+  return { text: `${guess}: the known arguments are equal. To keep ${kept}, add:`, moves }
 }
 
 const renames = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): Array<Suggestion> => {
-  const coming = changes.filter(({ action, address }) => action === "create" && !explainer.objects.drift(address))
-  const going = groupBy(
-    changes.filter(({ action }) => action === "delete"),
-    ({ address }) => address.resource.type,
+  if (!changes.some(({ action }) => action === "delete")) return []
+  const { objects } = explainer
+  const loose = changes.filter(
+    ({ action, address }) => action === "delete" || (action === "create" && !objects.drift(address)),
   )
-  const matches = [...groupBy(coming, ({ address }) => address.resource.type)].flatMap(([type, wanted]) =>
-    going.has(type) ? match(going.get(type)!, wanted, (change) => comparedArguments(explainer, change)) : [],
-  )
+  const modules = moduleRenames(explainer, changes, pairs(explainer, loose))
+  const settled = new Set(modules.flatMap(({ matches }) => matches.flat()))
+  const byCalls = groupBy(modules, ({ calls }) => calls.join(" "))
   const byResources = groupBy(
-    matches,
+    pairs(
+      explainer,
+      loose.filter((change) => !settled.has(change)),
+    ),
     ([old, wanted]) => `${old.address.resource.text} ${wanted.address.resource.text}`,
   )
-  return Array.from(byResources.values(), (pairs) => {
-    const [from, to] = pairs[0]!.map(({ address }) => address.resource.text) as [string, string]
-    const isWhole =
-      [from, to].every((resource) => explainer.objects.changes(resource).size === pairs.length) &&
-      pairs.every(([old, wanted]) => old.address.key === wanted.address.key)
-    return {
-      text: `${from === to ? `Instances of ${from} seem to have new keys` : `${from} seems to be renamed to ${to}`}: the arguments are equal. To keep the ${pairs.length === 1 ? "object" : "objects"}, add:`,
-      moves: isWhole ? [[from, to]] : pairs.map(([old, wanted]) => [old.address.text, wanted.address.text]),
-    }
-  })
+  return [
+    ...Array.from(byCalls.values(), (group) =>
+      renamed(
+        ...group[0]!.calls,
+        group.flatMap(({ matches }) => matches).length,
+        group.map(({ move }) => move),
+      ),
+    ),
+    ...Array.from(byResources.values(), (found) => {
+      const [from, to] = found[0]!.map(({ address }) => address.resource.text) as [string, string]
+      // A block that is still there cannot be moved from, though an instance that it no longer has can.
+      const isWhole =
+        !explainer.bodyOf(found[0]![0].address) &&
+        [from, to].every((resource) => objects.changes(resource).size === found.length) &&
+        found.every(([old, wanted]) => old.address.key === wanted.address.key)
+      const each = found.map(([old, wanted]): Move => [old.address.text, wanted.address.text])
+      return renamed(from, to, found.length, isWhole ? [[from, to]] : each)
+    }),
+  ]
 }
 
 /** An argument that tells the instances apart, and can be shown. */
 const namingArgument = (explainer: Explainer, kept: ReadonlyArray<ResourceChange>): string | undefined => {
-  const objects = kept.map((change) => explainer.objects.marked(change).after)
+  const objects = kept.map((change) => explainer.objects.shown(change).after)
   const names = comparedArguments(explainer, kept[0]!).toSorted((a, b) => Number(b === "name") - Number(a === "name"))
   return names.find((name) => {
     const values = objects.map((object) => attribute(object, name))
@@ -124,7 +96,7 @@ const shift = (explainer: Explainer, instances: ReadonlyArray<ResourceChange>): 
   const existing = changing.filter(({ before }) => before.kind !== "null")
   const wanted = changing.filter(({ after }) => after.kind !== "null")
   if (changing.length < 2 || existing.length === 0) return undefined
-  const matches = match(existing, wanted, (change) => comparedArguments(explainer, change))
+  const matches = match(explainer, existing, wanted)
   const shifted = matches.filter(([old, next]) => old !== next)
   if (shifted.length === 0) return undefined
   const kept = instances.filter(({ after }) => after.kind !== "null")
@@ -133,10 +105,13 @@ const shift = (explainer: Explainer, instances: ReadonlyArray<ResourceChange>): 
     String(name ? (attribute(after, name)!.value as string) : address.key)
   const { text } = instances[0]!.address.resource
   const [old, next] = shifted[0]!
-  const unchanged = instances.filter(({ action }) => action === "no-op").map((change): Match => [change, change])
+  const matched = new Set(matches.flat())
+  const staying = kept
+    .filter((change) => change.before.kind !== "null" && !matched.has(change))
+    .map((change): Match => [change, change])
   return {
     text: `The count index of ${text} has shifted: what was ${formatKey(old.address.key)} is now ${formatKey(next.address.key)}${shifted.length > 1 ? `, and ${shifted.length - 1} more` : ""}. To keep the objects, use for_each keyed by ${name ?? "the new index"}, and add:`,
-    moves: [...unchanged, ...matches].map(([from, to]) => [from.address.text, text + formatKey(keyOf(to))]),
+    moves: [...staying, ...matches].map(([from, to]) => [from.address.text, text + formatKey(keyOf(to))]),
   }
 }
 
@@ -155,4 +130,4 @@ export const suggestMoves = (explainer: Explainer): Array<Suggestion> => {
 }
 
 export const movedBlocks = ({ moves }: Suggestion): string =>
-  moves.map(([from, to]) => `moved {\n  from = ${from}\n  to   = ${to}\n}\n`).join("")
+  moves.map(([from, to]) => `moved {\n  from = ${oneLine(from)}\n  to   = ${oneLine(to)}\n}\n`).join("")

@@ -1,3 +1,4 @@
+import type { Plan } from "@planwright/plan"
 import {
   actionSymbol,
   counted,
@@ -7,7 +8,6 @@ import {
   palette,
   planSummary,
   planText,
-  printable,
   shownDrift,
   summaryLine,
   wrap,
@@ -44,26 +44,29 @@ export const asides = ({ plan }: Explainer): Array<string> => {
     ["Actions to invoke", [...new Set(plan.invocations.map(({ address }) => address.text))]],
     ...Array.from(outputs, ([action, changed]) => [`Outputs to ${action}`, changed.map(({ name }) => name)] as const),
   ]
-  return [
-    ...lists.filter(([, names]) => names.length > 0).map(([title, names]) => `${title}: ${listed(names)}`),
-    ...(plan.errored ? ["Planning failed part of the way, so this is not all, and it cannot be applied."] : []),
-  ]
+  return lists.filter(([, names]) => names.length > 0).map(([title, names]) => `${title}: ${listed(names)}`)
+}
+
+/** Said wherever a plan is explained, since a reader would otherwise take it for all that there is. */
+export const incompleteness = ({ errored, deferred }: Plan): string | undefined => {
+  if (errored) return "Planning failed part of the way, so this is not all, and it cannot be applied."
+  return deferred.length > 0 ? "This is a partial plan: what is deferred needs another." : undefined
 }
 
 function* sections(explainer: Explainer, options: PlanTextOptions): Generator<string> {
   const colors = palette(options.color)
   const { bold, red, yellow } = colors
   const { destructive, suggestions, others } = digest(explainer)
-  const notes = asides(explainer)
+  const notes = asides(explainer).concat(incompleteness(explainer.plan) ?? [])
   if (destructive.length + others.length + notes.length === 0) return yield* planText(explainer.plan, options)
   const destroyed = sizeOf(destructive.flatMap(({ entries }) => entries))
   if (destroyed > 0) yield `\n${bold(red(`${counted(destroyed, "object")} to destroy or replace, by root cause:`))}\n`
-  for (const { cause, open, entries } of destructive) {
-    yield `\n  ${bold(cause)}${open ? " (likely)" : ""}: ${sizeOf(entries)}\n`
+  for (const { cause, note, entries } of destructive) {
+    yield `\n  ${bold(cause)} (${note})\n`
     for (const entry of entries) yield entryText(entry, colors)
   }
   for (const suggestion of suggestions) {
-    yield `\n${yellow(wrap(oneLine(suggestion.text), options.width))}\n\n${printable(movedBlocks(suggestion))}`
+    yield `\n${yellow(wrap(oneLine(suggestion.text), options.width))}\n\n${movedBlocks(suggestion)}`
   }
   if (others.length > 0) yield `\n${bold(`${counted(sizeOf(others), destroyed > 0 ? "other change" : "change")}:`)}\n`
   for (const entry of others) yield entryText(entry, colors)

@@ -2,7 +2,7 @@ import { shortSource } from "@planwright/model"
 import type { EngineEvent } from "@planwright/model"
 import { describeOperation } from "@planwright/plan"
 import type { Plan } from "@planwright/plan"
-import { oneLine, palette } from "@planwright/render"
+import { groupBy, oneLine, palette } from "@planwright/render"
 
 /** Times are in milliseconds. */
 interface Span {
@@ -17,6 +17,8 @@ const MOST_CALLS = 5
 const MOST_STEPS = 20
 
 const lengthOf = ({ start, end }: Span): number => end - start
+
+const totalOf = (spans: ReadonlyArray<Span>): number => spans.reduce((sum, span) => sum + lengthOf(span), 0)
 
 const seconds = (milliseconds: number): string => `${(milliseconds / 1000).toFixed(3)}s`
 
@@ -116,14 +118,20 @@ export class Timeline {
     const path = this.#criticalPath()
     let text = ""
     if (path.length > 0) {
-      const working = path.reduce((sum, span) => sum + lengthOf(span), 0)
-      const whole = this.#phases.reduce((sum, span) => sum + (span.name === "apply" ? lengthOf(span) : 0), 0)
+      const whole = totalOf(this.#phases.filter(({ name }) => name === "apply"))
       const shown = new Set(slowest(path, MOST_STEPS))
       const part = shown.size < path.length ? `, the ${shown.size} slowest of ${path.length} operations` : ""
-      text += `\n${bold(`Critical path (${seconds(working)} of ${seconds(whole)}${part}):`)}\n${lines(path.filter((span) => shown.has(span)))}`
+      text += `\n${bold(`Critical path (${seconds(totalOf(path))} of ${seconds(whole)}${part}):`)}\n${lines(path.filter((span) => shown.has(span)))}`
     }
-    if (this.#calls.length > 0)
-      text += `\n${bold("Slowest provider calls:")}\n${lines(slowest(this.#calls, MOST_CALLS))}`
+    // A call knows only its type, so five slow ones would often read the same.
+    const calls = Array.from(
+      groupBy(this.#calls, ({ name }) => name),
+      ([name, alike]) => ({
+        ...slowest(alike, 1)[0]!,
+        name: alike.length === 1 ? name : `${name} (slowest of ${alike.length}, ${seconds(totalOf(alike))} in all)`,
+      }),
+    )
+    if (calls.length > 0) text += `\n${bold("Slowest provider calls:")}\n${lines(slowest(calls, MOST_CALLS))}`
     return text
   }
 }
