@@ -1,8 +1,8 @@
-import { connect, constants } from "node:http2"
-import type { ClientHttp2Stream, IncomingHttpHeaders } from "node:http2"
 import { connect as connectPlain } from "node:net"
 import { connect as connectTls } from "node:tls"
-import { CANCELLED, SESSION_OPTIONS, unframe, WINDOW } from "../wire/framing.ts"
+import { CANCELLED, unframe } from "../wire/framing.ts"
+import { headerBlock } from "../wire/hpack.ts"
+import { Http2Client } from "../wire/http2.ts"
 
 export interface Endpoint {
   readonly network: string
@@ -26,13 +26,8 @@ export interface Channel {
   close(): void
 }
 
-const statusOf = (headers: IncomingHttpHeaders): CallError | undefined => {
-  const status = headers["grpc-status"]
-  if (status === undefined) return undefined
-  const encoded = String(headers["grpc-message"] ?? "")
-  const message = encoded.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString())
-  return { status: Number(status), message }
-}
+const unescaped = (text: string): string =>
+  text.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString())
 
 const target = ({ network, address }: Endpoint): { path: string } | { host: string; port: number } => {
   if (network === "unix") return { path: address }
@@ -42,74 +37,50 @@ const target = ({ network, address }: Endpoint): { path: string } | { host: stri
 
 export const openChannel = (endpoint: Endpoint): Channel => {
   const { tls } = endpoint
+  // The one certificate that is trusted was made for this connection, so its name has nothing to add.
+  const checks = { rejectUnauthorized: true, checkServerIdentity: () => undefined }
   const socket = tls
-    ? connectTls({
-        ...target(endpoint),
-        ...tls,
-        servername: "localhost",
-        ALPNProtocols: ["h2"],
-        rejectUnauthorized: true,
-      })
+    ? connectTls({ ...target(endpoint), ...tls, ...checks, ALPNProtocols: ["h2"] })
     : connectPlain(target(endpoint))
-  const session = connect(`${tls ? "https" : "http"}://localhost`, {
-    ...SESSION_OPTIONS,
-    createConnection: () => socket,
-  })
-  let fault = "the connection closed"
+  const client = new Http2Client(socket.setNoDelay().unref())
+  const heads = new Map<string, Buffer>()
   let pending = 0
-  const noteFault = (cause: Error): void => {
-    fault = cause.message
-  }
-  const isOpen = (): boolean => !session.closed && !session.destroyed
-  session.on("error", noteFault)
-  session.on("connect", () => isOpen() && session.setLocalWindowSize(WINDOW))
-  socket.unref()
 
-  const open = (path: string, request: Buffer, receive: (message: Buffer) => void): ClientHttp2Stream => {
-    const stream = session.request({
-      ":method": "POST",
-      ":path": path,
-      "content-type": "application/grpc",
-      te: "trailers",
+  const open: Channel["call"] = (path, request, receive, end) => {
+    if (!heads.has(path)) {
+      const pseudo = { ":method": "POST", ":scheme": tls ? "https" : "http", ":authority": "localhost", ":path": path }
+      heads.set(path, headerBlock(Object.entries({ ...pseudo, "content-type": "application/grpc", te: "trailers" })))
+    }
+    let status: number | undefined
+    let message: string | undefined
+    const cancel = client.request(heads.get(path)!, request, {
+      data: unframe(receive),
+      headers(headers) {
+        for (const [name, value] of headers) {
+          if (name === "grpc-status") status = Number(value)
+          else if (name === "grpc-message") message = value
+          else if (name === ":status" && value !== "200") message = `its HTTP status was ${value}`
+        }
+      },
+      end: (fault = "its answer has no status") =>
+        end(status === 0 ? undefined : { status, message: message === undefined ? fault : unescaped(message) }),
     })
-    stream.on("data", unframe(receive)).on("error", noteFault).end(request)
-    return stream
+    return () => {
+      status ??= CANCELLED
+      cancel()
+    }
   }
 
   return {
-    isOpen,
-    listen(path, request, receive) {
-      if (isOpen()) open(path, request, receive)
-    },
+    isOpen: () => client.fault === undefined,
+    listen: (path, request, receive) => void open(path, request, receive, () => {}),
     call(path, request, receive, end) {
-      if (!isOpen()) {
-        end({ status: undefined, message: fault })
-        return () => {}
-      }
       if (pending++ === 0) socket.ref()
-      let outcome: CallError | undefined
-      let ended = false
-      const noteStatus = (headers: IncomingHttpHeaders): void => {
-        outcome ??= statusOf(headers)
-      }
-      const finish = (): void => {
-        if (ended) return
-        ended = true
+      return open(path, request, receive, (failure) => {
         if (--pending === 0) socket.unref()
-        end(outcome?.status === 0 ? undefined : (outcome ?? { status: undefined, message: fault }))
-      }
-      const stream = open(path, request, receive)
-      stream.on("response", noteStatus).on("trailers", noteStatus).on("close", finish)
-      // A server that refuses a request stops reading it, and the stream would then never close.
-      stream.on("end", () => outcome && finish())
-      return () => {
-        outcome ??= { status: CANCELLED, message: "the call was cancelled" }
-        stream.close(constants.NGHTTP2_CANCEL)
-      }
+        end(failure)
+      })
     },
-    close() {
-      session.destroy()
-      socket.destroy()
-    },
+    close: () => client.close(),
   }
 }

@@ -63,7 +63,7 @@ export const launch = (options: PluginOptions): Effect.Effect<Checked<Connection
   }
 
   const connect = async (child: PluginProcess): Promise<Checked<Connection | undefined>> => {
-    // HTTP/2 and TLS load while the plugin starts.
+    // TLS loads while the plugin starts.
     const { openChannel } = await import("./channel.ts")
     const line = await within(START_TIMEOUT, child.firstLine)
     if (!child.isRunning()) return refused(`${await child.ended}.`)

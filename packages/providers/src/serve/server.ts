@@ -1,6 +1,6 @@
 import { createSecureServer, createServer } from "node:http2"
 import type { Http2Server, IncomingHttpHeaders, ServerHttp2Stream } from "node:http2"
-import { frame, INTERNAL, SESSION_OPTIONS, unframe, UNIMPLEMENTED, WINDOW } from "../wire/framing.ts"
+import { frame, INTERNAL, unframe, UNIMPLEMENTED } from "../wire/framing.ts"
 import type { Rpc } from "../wire/messages.ts"
 
 export interface Route {
@@ -19,6 +19,10 @@ export const route = <Request, Response>(
     return frame(rpc.response, last)
   },
 })
+
+/** Flow control must not slow a large state down, nor the session's memory cap refuse one. */
+const WINDOW = 64 * 1024 * 1024
+const SESSION_OPTIONS = { maxSessionMemory: 4096, settings: { initialWindowSize: WINDOW } }
 
 const HEADERS = { ":status": 200, "content-type": "application/grpc" }
 

@@ -15,11 +15,18 @@ export const frame = <T>(type: Message<T>, value: T): Buffer => {
   return framed
 }
 
-/** Gives a listener for a gRPC stream's chunks that passes on whole messages. A large one is copied once. */
-export const unframe = (receive: (message: Buffer) => void): ((chunk: Buffer) => void) => {
+/**
+ * Gives a listener for chunks that passes on whole records: a header, and as many bytes as `sizeAt` reads from that.
+ * A large one is copied once.
+ */
+export const delimited = (
+  header: number,
+  sizeAt: (data: Buffer, at: number) => number,
+  receive: (record: Buffer) => void,
+): ((chunk: Buffer) => void) => {
   let chunks: Array<Buffer> = []
   let held = 0
-  let needed = HEADER
+  let needed = header
   return (chunk) => {
     chunks.push(chunk)
     held += chunk.length
@@ -27,19 +34,18 @@ export const unframe = (receive: (message: Buffer) => void): ((chunk: Buffer) =>
     const data = chunks.length === 1 ? chunk : Buffer.concat(chunks, held)
     for (let at = 0; ; at += needed) {
       held = data.length - at
-      needed = HEADER + (held < HEADER ? 0 : data.readUInt32BE(at + 1))
+      needed = header + (held < header ? 0 : sizeAt(data, at))
       if (held < needed) {
         chunks = held === 0 ? [] : [data.subarray(at)]
         return
       }
-      receive(data.subarray(at + HEADER, at + needed))
+      receive(data.subarray(at, at + needed))
     }
   }
 }
 
-/** Flow control must not slow a schema or a large state down, nor the session's memory cap refuse one. */
-export const WINDOW = 64 * 1024 * 1024
-export const SESSION_OPTIONS = {
-  maxSessionMemory: 4096,
-  settings: { initialWindowSize: WINDOW, maxFrameSize: 1024 * 1024 },
-}
+const messageSize = (data: Buffer, at: number): number => data.readUInt32BE(at + 1)
+
+/** Gives a listener for a gRPC stream's chunks that passes on whole messages. */
+export const unframe = (receive: (message: Buffer) => void): ((chunk: Buffer) => void) =>
+  delimited(HEADER, messageSize, (framed) => receive(framed.subarray(HEADER)))

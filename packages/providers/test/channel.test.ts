@@ -1,0 +1,120 @@
+import { once } from "node:events"
+import { createServer } from "node:http2"
+import { createServer as createPlainServer } from "node:net"
+import { expect, onTestFinished, test } from "vitest"
+import { openChannel } from "../src/plugin/channel.ts"
+
+const framed = (bytes) => {
+  const header = Buffer.alloc(5)
+  header.writeUInt32BE(bytes.length, 1)
+  return Buffer.concat([header, Buffer.from(bytes)])
+}
+
+const connectTo = async (server) => {
+  await once(server.listen(0, "127.0.0.1"), "listening")
+  const channel = openChannel({ network: "tcp", address: `127.0.0.1:${server.address().port}` })
+  onTestFinished(() => {
+    channel.close()
+    server.close()
+  })
+  const call = (bytes) => {
+    const messages = []
+    let cancel
+    const ended = new Promise((resolve) => {
+      const end = (error) => resolve({ messages, error })
+      cancel = channel.call("/test/Call", framed(bytes), (message) => messages.push(message), end)
+    })
+    return Object.assign(ended, { cancel })
+  }
+  return { channel, call }
+}
+
+/** Node's own HTTP/2 is the peer. `answer` gets each request whole. */
+const serving = (answer, options = {}) =>
+  connectTo(
+    createServer(options).on("stream", (stream) => {
+      const chunks = []
+      stream.on("error", () => {}).on("data", (chunk) => chunks.push(chunk))
+      stream.on("end", () => answer(stream, Buffer.concat(chunks)))
+    }),
+  )
+
+const echo = (stream, request) => {
+  stream.respond({ ":status": 200 }, { waitForTrailers: true })
+  stream.on("wantTrailers", () => stream.sendTrailers({ "grpc-status": "0" })).end(request)
+}
+
+const refuse = (stream, request) =>
+  stream.respond({ "grpc-status": "3", "grpc-message": request.subarray(5).toString("latin1") }, { endStream: true })
+
+test.for([
+  ["the usual windows", {}],
+  ["small windows", { settings: { initialWindowSize: 5000 } }],
+  ["padded frames", { paddingStrategy: 1 }],
+  ["no header table", { settings: { headerTableSize: 0 } }],
+  ["three calls at a time", { settings: { maxConcurrentStreams: 3 } }],
+] as const)("calls of every size share a connection with %s", async ([, options]) => {
+  const { call } = await serving(echo, options)
+  await call("settings first")
+  const sizes = [0, 1, 16_379, 16_380, 65_530, 65_531, 1_000_000, 7, 200_000]
+  const requests = sizes.map((size, index) => Buffer.alloc(size, `${index} and so on`))
+  const answers = await Promise.all(requests.map(call))
+  expect(answers.map(({ messages, error }, i) => error ?? requests[i].equals(messages[0]))).toEqual(
+    sizes.map(() => true),
+  )
+})
+
+test("every printable character survives compression, while the header table turns over", async () => {
+  const { call } = await serving(refuse)
+  // The common letters make the compressed form the shorter one.
+  const texts = Array.from({ length: 95 }, (_, i) => `eeeeeeee${String.fromCharCode(32 + i)}-eeeeeeee`)
+  for (const message of [...texts, ...texts.toReversed(), "long ".repeat(6000).trim()]) {
+    expect((await call(message)).error).toEqual({ status: 3, message })
+  }
+  expect((await call("caf%C3%A9 100%25")).error.message).toBe("café 100%")
+  expect((await call("eeeeeeeeeeee\xe9e")).error.message).toBe("eeeeeeeeeeee\ufffd")
+})
+
+test.for([
+  ["a reset", (stream) => stream.close(2), "it reset the call, with code 2"],
+  ["no status", (stream) => stream.respond({}, { endStream: true }), "its answer has no status"],
+  ["a web server", (stream) => stream.respond({ ":status": 404 }, { endStream: true }), "its HTTP status was 404"],
+] as const)("%s fails only its own call", async ([, answer, message]) => {
+  const { call } = await serving((stream, request) => (request.includes("bad") ? answer : echo)(stream, request))
+  expect((await call("bad")).error).toEqual({ status: undefined, message })
+  expect((await call("good")).messages.join()).toBe("good")
+})
+
+test("a cancelled call ends at once, and the server is told", async () => {
+  const held = []
+  const { call } = await serving((stream, request) =>
+    request.includes("hold") ? held.push(stream) : echo(stream, request),
+  )
+  const holding = call("hold")
+  await call("later")
+  holding.cancel()
+  expect((await holding).error).toEqual({ status: 1, message: "the call was cancelled" })
+  await once(held[0], "close")
+  expect(held[0].rstCode).toBe(8)
+})
+
+test("a server that is shutting down finishes the calls that it took, and gets no more", async () => {
+  const { call, channel } = await serving((stream, request) => {
+    stream.session.goaway(0, stream.id)
+    echo(stream, request)
+  })
+  expect((await call("last")).error).toBeUndefined()
+  expect(channel.isOpen()).toBe(false)
+  expect((await call("late")).error).toEqual({ status: undefined, message: "it is shutting down" })
+})
+
+test.for([
+  ["closes", "", "the connection closed"],
+  ["names a header that it never sent", "000001010400000001ff", "its HTTP/2 cannot be read"],
+  ["cuts a frame short", "00000108000000000001", "its HTTP/2 cannot be read"],
+])("a server that %s ends every call", async ([, hex, message]) => {
+  const { call } = await connectTo(createPlainServer((socket) => socket.resume().end(Buffer.from(hex, "hex"))))
+  const answers = await Promise.all([call("small"), call(Buffer.alloc(100_000))])
+  for (const { error } of answers)
+    expect(error).toEqual({ status: undefined, message: expect.stringContaining(message) })
+})
