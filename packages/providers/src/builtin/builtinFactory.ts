@@ -6,6 +6,7 @@ import type { Answer, FunctionSignature, Provider, ResourceSchema, Verdict } fro
 import { attribute, dynamicType, Mismatch, parseJson, stringValue, valueFromJson } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
+import { checkConfig } from "../checkConfig.ts"
 import type { ProviderFactory } from "../factory.ts"
 import { readRemote, remoteStateSchema, validateRemoteState } from "./remoteState.ts"
 import type { RemoteStateReader } from "./remoteState.ts"
@@ -42,7 +43,12 @@ const readIdentity = (json: string): Answer<Value> => {
 const builtinProvider = (readRemoteState: RemoteStateReader, current: () => ResourceSchema): Provider => ({
   validateProvider: () => accepted,
   configure: () => accepted,
-  validate: (mode, _type, config) => (mode === "data" ? Effect.succeed(validateRemoteState(config)) : accepted),
+  validate: (mode, _type, config) =>
+    Effect.succeed(
+      mode === "data"
+        ? [...checkConfig(remoteStateSchema.block, config), ...validateRemoteState(config)]
+        : checkConfig(current().block, config),
+    ),
   upgradeState: (_type, stored) => Effect.succeed(upgradeData(current().block, stored)),
   upgradeIdentity: (_type, _version, json) => readIdentity(json),
   read: ({ prior }) => answer(prior),

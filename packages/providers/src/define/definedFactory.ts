@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events"
-import { checked, error, hasErrors, isError, warning } from "@planwright/hcl"
+import { checked, error, hasErrors, isError } from "@planwright/hcl"
 import type { Diagnostic } from "@planwright/hcl"
-import { memberOf, members, objectsOf, staticSchema, toPlain } from "@planwright/model"
+import { staticSchema, toPlain } from "@planwright/model"
 import type { Answer, BlockSchema, Provider, ResourceMode, Verdict } from "@planwright/model"
-import { dynamicType, isMapping } from "@planwright/values"
-import type { Path, Value } from "@planwright/values"
+import { dynamicType } from "@planwright/values"
+import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
+import { checkConfig } from "../checkConfig.ts"
 import type { ProviderFactory } from "../factory.ts"
 import { attempt } from "./attempt.ts"
 import type { Attempt, Session } from "./attempt.ts"
@@ -17,26 +18,6 @@ import { withComputedUnknown, withDefaults } from "./planning.ts"
 import { plainObject, readObject, readValue } from "./results.ts"
 
 const verdictOf = (answer: Answer<unknown>): Verdict => Effect.map(answer, ({ diagnostics }) => diagnostics)
-
-const deprecations = (block: BlockSchema, config: Value, path: Path): ReadonlyArray<Diagnostic> => {
-  if (!isMapping(config)) return []
-  const own = block.deprecated ? [{ ...warning("Deprecated", block.deprecationMessage ?? ""), path }] : []
-  const inner = members(block).flatMap((member) => {
-    const { attribute, nested } = member
-    if (!attribute?.deprecated && !nested) return []
-    const [held, here] = [memberOf(config, member), [...path, member.name]]
-    if (attribute?.deprecated && held.kind !== "null" && held.kind !== "unknown") {
-      return [
-        {
-          ...warning("Deprecated attribute", attribute.deprecationMessage ?? `${member.name} is deprecated.`),
-          path: here,
-        },
-      ]
-    }
-    return nested ? objectsOf(nested, held, here).flatMap(([object, at]) => deprecations(nested.block, object, at)) : []
-  })
-  return [...own, ...inner]
-}
 
 /** The argument of a handler that is given a configuration. */
 const configCall = (current: Attempt, block: BlockSchema, config: Value, more?: object): object =>
@@ -72,7 +53,7 @@ const definedProvider = (parts: Parts, session: Session, onConfigured: () => voi
 
   const validate = ({ block, handlers }: DefinedType, config: Value): Answer<unknown> =>
     attempt(session, { type: block.type }, async (current) => {
-      for (const diagnostic of deprecations(block, config, [])) current.diagnostics.push(diagnostic)
+      for (const diagnostic of checkConfig(block, config)) current.diagnostics.push(diagnostic)
       await handlers.validate?.(configCall(current, block, config))
     })
 
