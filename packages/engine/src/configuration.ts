@@ -108,6 +108,7 @@ export const prepare = (
 ): Step<Prepared> =>
   Effect.gen(function* () {
     const { rootDir, cwd, homeDir, files } = run.folder
+    run.providers.serve(tree)
     const versions = yield* run.report.require(yield* run.providers.check(neededProviders(tree, state)))
     const environment = {
       rootDir,

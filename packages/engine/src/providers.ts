@@ -1,3 +1,6 @@
+import type { Resource } from "@planwright/config"
+import { allConfigs } from "@planwright/eval"
+import type { Config } from "@planwright/eval"
 import { checked, error, hasErrors } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
 import { devOverrideWarnings, installedProvider, installProviders, loadCliConfig } from "@planwright/install"
@@ -27,6 +30,12 @@ const remoteStateReader =
 const factoryOf = (given: ProviderDefinition | ProviderFactory): ProviderFactory =>
   "start" in given ? given : definedFactory(given)
 
+const hasStore = ({ type, body }: Resource): boolean => {
+  if (type !== "terraform_data") return false
+  const { blocks } = body.partialContent({ blocks: [{ type: "store" }, { type: "dynamic", labels: ["type"] }] }).value
+  return blocks.length > 0
+}
+
 export const checkProviders = ({ providers = {} }: ProjectOptions): ReadonlyArray<Diagnostic> =>
   Object.entries(providers).flatMap(([source, given]: [string, unknown]) => {
     const name = JSON.stringify(source)
@@ -50,6 +59,7 @@ export class Providers {
   /** The pool and `check` share each search, because verifying a large package takes seconds. */
   readonly #searches = new Map<ProviderSource, Promise<Checked<InstalledProvider | undefined>>>()
   #lock: LockFile = { providers: new Map(), maintainer: "tofu" }
+  #usesStore = false
 
   static open(folder: Folder, options: ProjectOptions, emit: Emit): Effect.Effect<Providers, never, Scope> {
     const providers = new Providers(folder, options)
@@ -67,7 +77,10 @@ export class Providers {
     this.#reattachErrors = reattached.diagnostics
     const given = [...reattached.value, ...Object.entries(options.providers ?? {})]
     this.#givenSources = given.map(([source]) => source.toLowerCase())
-    this.#unmanaged.set(BUILTIN_PROVIDER, builtinFactory({ readRemoteState: remoteStateReader(folder) }))
+    this.#unmanaged.set(
+      BUILTIN_PROVIDER,
+      builtinFactory({ readRemoteState: remoteStateReader(folder), usesStore: () => this.#usesStore }),
+    )
     for (const [source, factory] of given) this.#unmanaged.set(shortSource(source.toLowerCase()), factoryOf(factory))
   }
 
@@ -94,6 +107,12 @@ export class Providers {
     this.#lock = value
     const settings = [...this.#cliConfig.diagnostics, ...devOverrideWarnings(this.cliConfig), ...this.#reattachErrors]
     return [...settings, ...diagnostics]
+  }
+
+  /** Fits the built-in provider's schema to the configuration in hand. */
+  serve(tree: Config): void {
+    const modules = new Set(allConfigs(tree).map(({ module }) => module))
+    this.#usesStore = [...modules].some(({ resources }) => [...resources.values()].some(hasStore))
   }
 
   /** Launches every locked provider, so that they start up while the configuration is parsed. */

@@ -84,3 +84,20 @@ test.for(examples)("docs/%s.md: example %d applies", async ([page, , code]) => {
   expect((await project.planAndApply()).warnings).toEqual([])
   expect(commands).toHaveLength(page === "actions" ? 1 : 0)
 })
+
+test("terraform_data has its store block only in a configuration that uses one", async () => {
+  const stored =
+    'variable "v" { ephemeral = true };resource "terraform_data" "a" {;store {;input = var.v;version = 1;};}'
+  const world = new World()
+  const config = `${stored};output "o" { value = terraform_data.a.store.output }`
+  const first = await world.apply(config, { variables: { v: "kept" } })
+  expect([first.errors, first.result.outputs]).toEqual([[], { o: "kept" }])
+  expect((await world.plan(config, { variables: { v: "later" } })).plan.applyable).toBe(false)
+  const { json } = await world.plan('resource "terraform_data" "b" {}')
+  expect(Object.keys(json.resource_changes[1].change.after)).toEqual(["input", "output", "triggers_replace"])
+})
+
+test.for(["id", "output"])("the %s of terraform_data cannot be set", async (name) => {
+  const { errors } = await new World().plan(`resource "terraform_data" "a" {;${name} = "x";}`)
+  expect(errors).toEqual([`${name} = "x"`])
+})

@@ -92,6 +92,7 @@ export const applySaved = (run: Run, contents: PlanContents, options: RunOptions
     const session = yield* openState(run, store, workspace, { operation: "OperationTypeApply", write: true })
     const { state } = session
     yield* report.check(mismatches(saved, { lineage: state.lineage, serial: state.serial }))
+    run.providers.serve(tree)
     const { config, versions } = linked
       ? { config: linked, versions: saved.providers }
       : yield* prepare(run, root, tree, state)
