@@ -105,3 +105,20 @@ const meets = (version: Version, { operator, version: bound }: Constraint): bool
 
 export const satisfies = (version: Version, constraints: Constraints): boolean =>
   constraints.every((constraint) => meets(version, constraint))
+
+const isMinorRange = ({ operator, version }: Constraint): boolean => operator === "~>" && version.numbers.length < 3
+
+const rank = (constraint: Constraint): number =>
+  [">", ">=", "=", "~>", "<=", "<", "!="].indexOf(constraint.operator) + (isMinorRange(constraint) ? 0.5 : 0)
+
+const formatConstraint = (constraint: Constraint): string => {
+  const { operator, version } = constraint
+  const text = isMinorRange(constraint) ? version.text.replace(/^(\d+\.\d+)\.0/, "$1") : version.text
+  return operator === "=" ? text : `${operator} ${text}`
+}
+
+/** The one spelling and order that the engines accept in a lock file. */
+export const formatConstraints = (constraints: Constraints): string => {
+  const sorted = constraints.toSorted((a, b) => compareVersions(a.version, b.version) || rank(a) - rank(b))
+  return [...new Set(sorted.map(formatConstraint))].join(", ")
+}

@@ -1,5 +1,5 @@
 import type { Config } from "@planwright/eval"
-import { compareVersions, parseConstraints } from "@planwright/model"
+import { formatConstraints, parseConstraints } from "@planwright/model"
 import { providerSchema } from "../schemas.ts"
 import type { Schemas } from "../schemas.ts"
 import { bodyJson } from "./expressions.ts"
@@ -16,16 +16,7 @@ const versionConstraint = ({ module }: Config, name: string): string | undefined
   const blocks = [...module.providers.values()].filter((block) => block.name === name)
   const written = [module.requiredProviders.get(name), ...blocks].flatMap((each) => each?.version ?? []).join(", ")
   const constraints = parseConstraints(written)
-  if (typeof constraints === "string") return written
-  const texts = constraints
-    .toSorted(
-      (a, b) => compareVersions(a.version, b.version) || Number(a.operator === "~>") - Number(b.operator === "~>"),
-    )
-    .map(({ operator, version }) => {
-      const text = operator === "~>" && version.numbers.length < 3 ? version.text.replace(/\.0$/, "") : version.text
-      return operator === "=" ? text : `${operator} ${text}`
-    })
-  return [...new Set(texts)].join(", ") || undefined
+  return (typeof constraints === "string" ? written : formatConstraints(constraints)) || undefined
 }
 
 /** Builds `provider_config`. A module gets an entry of its own only for what it neither inherits nor is passed. */
