@@ -73,8 +73,26 @@ export const isAt = (file: number, path: string): boolean => {
   return open.ino === named?.ino && open.dev === named.dev
 }
 
+interface LockAddon {
+  tryLock(file: number, offset: number, length: number, exclusive: boolean): void
+}
+
+/** The package's own search for its addon would take a twentieth of a short run. Its version is pinned. */
+const lockAddon = (): LockAddon => {
+  const require = createRequire(import.meta.url)
+  const folder = dirname(require.resolve("fs-native-extensions"))
+  const prebuilt = join(folder, "prebuilds", `${process.platform}-${process.arch}`, "fs-native-extensions.node")
+  return require(fs.existsSync(prebuilt) ? prebuilt : join(folder, "binding.js")) as LockAddon
+}
+
 /** Takes the system's lock on an open file, which lasts until it is closed or the process ends. */
 export const tryLock = (file: number): boolean => {
-  const native = createRequire(import.meta.url)("fs-native-extensions") as { tryLock(file: number): boolean }
-  return native.tryLock(file)
+  const addon = lockAddon()
+  try {
+    addon.tryLock(file, 0, 0, true)
+    return true
+  } catch (cause) {
+    if (errorCode(cause) === "EAGAIN") return false
+    throw cause
+  }
 }
