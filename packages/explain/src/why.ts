@@ -73,7 +73,8 @@ export const rootNames = (roots: ReadonlyArray<Cause>, word?: "and" | "or"): str
 /** A few candidates are all named. Of many, only the likeliest are. */
 export const rootCauseLine = ({ open, roots, likely }: Cause): string => {
   if (open && roots.length <= MOST_NAMED) return `root cause, one of: ${rootNames(roots)}`
-  return `${open ? "likely " : ""}root cause${likely.length > 1 ? "s" : ""}: ${rootNames(likely)}`
+  if (open) return `likely root cause: ${rootNames(likely, "or")}`
+  return `root cause${likely.length > 1 ? "s" : ""}: ${rootNames(likely)}`
 }
 
 /** The word that joins a step to the one that it explains. */

@@ -74,6 +74,10 @@ describe("only the path that changed is followed", () => {
     ["value = local.x.p", "x = { for k, v in { p = var.a, q = var.b } : k => upper(v) }"],
     ["value = local.x[1]", "x = [for v in [{ n = var.b }, { n = var.a, m = var.b }] : v.n]"],
     ["value = join(local.x[0].s, local.x[*].n)", 'x = [{ n = var.a, m = var.b, s = "" }]'],
+    ["value = local.x.p", 'x = { for v in [{ n = "q", z = var.b }, { n = "p", z = var.a }] : v.n => v.z }'],
+    ["value = local.x[0]", "x = [for v in [{ on = false, z = var.b }, { on = true, z = var.a }] : v.z if v.on]"],
+    ["value = local.x[0].n", "x = concat([{ n = var.a, m = var.b }], [])"],
+    ['for_each = { for v in [{ n = "p", z = var.a, m = var.b }] : v.n => v }\nvalue = each.value.z', ""],
     ["value = try(var.a, var.b)", ""],
     ["value = 1 < 2 ? var.a : var.b", ""],
     ['value = "${(local.x)[0]}"', "x = [var.a, var.b]"],
@@ -272,6 +276,21 @@ test("a value that only becomes sensitive is hidden on both sides", async () => 
   expect(why(await explain(thing("t", 'value = sensitive("SECRET")')), "lab_thing.t")).toContain(
     "value changes: (sensitive value) (",
   )
+})
+
+test("instances share the steps through a long collection, so that their number grows linearly", async () => {
+  const { apply, explain } = lab()
+  const elements = Array.from({ length: 200 }, (_, i) => `{ n = "t${i}", z = var.v },`).join("\n")
+  const text = `variable "v" {}
+resource "lab_thing" "t" {
+  for_each = { for x in flatten([${elements}]) : x.n => x }
+  name     = each.key
+  key      = each.value.z
+}`
+  await apply(text, { variables: { v: "a" } })
+  const causes = plainCauses(causesAt(await explain(text, { variables: { v: "b" } }), "lab_thing.t"))
+  expect(causes.map(({ subject }) => subject)).toContain("var.v")
+  expect(causes.flatMap(({ because }) => because).length).toBeLessThan(200 * 10)
 })
 
 test("a chain of 5,000 locals", async () => {

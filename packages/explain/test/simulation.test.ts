@@ -1,7 +1,9 @@
 import { isNotable } from "@planwright/render"
 import { generateScenario, playScenario } from "@planwright/simulation"
+import { identical } from "@planwright/values"
 import { expect, test } from "vitest"
 import { Explainer, plainCauses } from "../src/index.ts"
+import { lab } from "./lab.ts"
 
 const SEEDS = Array.from({ length: Number(process.env.EXPLAIN_SEEDS ?? 12) }, (_, i) => i + 1)
 
@@ -78,3 +80,53 @@ test(
     expect(checked).toBeGreaterThan(SEEDS.length)
   },
 )
+
+/** What differs in each object that the plan keeps or replaces. */
+const changedArguments = ({ plan }) =>
+  new Map(
+    plan.changes
+      .filter(({ before, after }) => before.kind === "object" && after.kind === "object")
+      .map(({ address, action, before, after }) => {
+        const names = [...before.value.keys()].filter(
+          (name) => !identical(before.value.get(name), after.value.get(name)),
+        )
+        return [address.text, action.includes("then") ? [...names, "replaced"] : names]
+      }),
+  )
+
+/** The round with one candidate edited, if it is a generated text or a variable that holds one. */
+const withEdited = ({ files, variables }, { kind, subject, place }) => {
+  if (kind === "variable" && subject !== "var.size")
+    return { files, variables: { ...variables, [subject.slice(4)]: "x" } }
+  if (kind !== "literal") return undefined
+  const lines = files[place.file].split("\n")
+  const line = lines[place.line - 1].replace(/"[tk]\d+"/, '"x"')
+  if (line === lines[place.line - 1]) return undefined
+  return { files: { ...files, [place.file]: lines.with(place.line - 1, line).join("\n") }, variables }
+}
+
+test("editing any candidate instead would change the same part of the object", { timeout: 600_000 }, async () => {
+  let checked = 0
+  for (const seed of SEEDS) {
+    const { bench } = lab()
+    const { rounds } = generateScenario(seed, { singleEdits: true })
+    for (const [index, { files, variables }] of rounds.entries()) {
+      const planned = await bench.plan({ files, variables })
+      const changed = changedArguments(planned)
+      const effects = new Map()
+      for (const { change, roots } of explained(planned)) {
+        const { text } = change.address
+        for (const root of changed.has(text) ? roots : []) {
+          const edited = withEdited(rounds[index - 1], root)
+          if (!edited) continue
+          if (!effects.has(root.subject)) effects.set(root.subject, changedArguments(await bench.plan(edited)))
+          const shared = (effects.get(root.subject).get(text) ?? []).filter((name) => changed.get(text).includes(name))
+          expect(shared, `seed ${seed}, round ${index}: ${root.subject} for ${text}`).not.toEqual([])
+          checked++
+        }
+      }
+      await bench.apply(planned)
+    }
+  }
+  expect(checked).toBeGreaterThan(SEEDS.length)
+})

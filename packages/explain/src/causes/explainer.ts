@@ -1,7 +1,7 @@
 import { prerequisitesOf } from "@planwright/eval"
 import type { CompiledBody, Node, Program, ResourceNode } from "@planwright/eval"
 import { asTraversal, parseExpression } from "@planwright/hcl"
-import { localName, within } from "@planwright/model"
+import { formatKey, localName, within } from "@planwright/model"
 import type { DeferralReason, InstanceAddress, ModuleStep } from "@planwright/model"
 import { replaces } from "@planwright/plan"
 import type { OutputChange, Plan, ResourceChange } from "@planwright/plan"
@@ -35,7 +35,7 @@ export class Explainer {
   readonly #instances: Instances
   readonly #changes = new Map<ResourceChange, Cause>()
   readonly #attributes = new Map<string, Map<ResourceChange, Cause>>()
-  readonly #blocks = new Map<string, Cause>()
+  readonly #blocks = new Map<string, Map<string, Cause>>()
   #pending: ReadonlyMap<string, ReadonlyArray<ResourceChange>> | undefined
 
   constructor(plan: Plan, program: Program) {
@@ -191,7 +191,7 @@ export class Explainer {
     if (reason === "read_because_check_nested") {
       return [this.#sources.root("configuration", address.text, `${address.resource.block} is in a check block`)]
     }
-    return [...this.#unknownArguments(change), ...waitsFor.map((block) => this.#dependency(change, block))]
+    return [...this.#unknownArguments(change), ...waitsFor.flatMap((block) => this.#dependency(change, block) ?? [])]
   }
 
   #unknownArguments({ address }: ResourceChange): ReadonlyArray<Cause> {
@@ -202,24 +202,30 @@ export class Explainer {
   }
 
   /** The pending changes of a block, in the module instances that the waiting object can see. */
-  #dependency({ address }: ResourceChange, block: string): Cause {
-    const { module } = address.resource
-    return remembered(this.#blocks, `${module.text} ${block}`, () => {
-      this.#pending ??= groupBy(
-        [...this.plan.changes.filter(isPending), ...this.objects.deferrals.keys()],
-        (change) => change.address.resource.block,
-      )
-      const isVisible = (other: ResourceChange): boolean => {
-        const { steps } = other.address.resource.module
-        const parting = steps.findIndex(
-          ({ name, key }, i) => name !== module.steps[i]?.name || key !== module.steps[i]?.key,
-        )
-        return parting < 0 || steps[parting]!.name !== module.steps[parting]?.name
-      }
-      return Cause.step({ kind: "value", subject: () => block, text: () => `it waits for ${block}` }, () =>
-        (this.#pending!.get(block) ?? []).filter(isVisible).map((pending) => this.#change(pending)),
+  #dependency({ address }: ResourceChange, block: string): Cause | undefined {
+    this.#pending ??= groupBy(
+      [...this.plan.changes.filter(isPending), ...this.objects.deferrals.keys()],
+      (change) => change.address.resource.block,
+    )
+    const pending = this.#pending.get(block) ?? []
+    const theirs = pending[0]?.address.resource.module.steps ?? []
+    const parting = theirs.findIndex(({ name }, i) => name !== address.resource.module.steps[i]?.name)
+    const shared = parting < 0 ? theirs.length : parting
+    const keysOf = ({ resource }: InstanceAddress): string =>
+      resource.module.steps
+        .slice(0, shared)
+        .map(({ key }) => formatKey(key))
+        .join()
+    const causes = remembered(this.#blocks, `${shared} ${block}`, () => {
+      const statement = { kind: "value", subject: () => block, text: () => `it waits for ${block}` } as const
+      return new Map(
+        Array.from(
+          groupBy(pending, (change) => keysOf(change.address)),
+          ([keys, visible]) => [keys, Cause.step(statement, () => visible.map((change) => this.#change(change)))],
+        ),
       )
     })
+    return causes.get(keysOf(address))
   }
 
   #deferred(change: ResourceChange, reason: DeferralReason): ReadonlyArray<Cause> {
@@ -236,7 +242,7 @@ export class Explainer {
       case "absent_prereq":
         return [this.#sources.root("provider", address.text, `the provider lacks something that ${address.text} needs`)]
       case "deferred_prereq":
-        return node ? this.#deferredBlocks(node).map((block) => this.#dependency(change, block)) : []
+        return node ? this.#deferredBlocks(node).flatMap((block) => this.#dependency(change, block) ?? []) : []
     }
   }
 

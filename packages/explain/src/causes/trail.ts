@@ -105,16 +105,26 @@ export const differences = (whole: Difference, found: Array<Difference> = []): A
 }
 
 const LONGEST_STRING = 60
+const CONTEXT = 15
 
 const HIDDEN = "(sensitive value)"
 
-const brief = (value: Value | undefined): string => {
+/** Where to start two long strings, so that their first difference shows. */
+const skipped = ({ before, after }: Difference): number => {
+  if (before?.kind !== "string" || after?.kind !== "string") return 0
+  let same = 0
+  while (same < before.value.length && before.value[same] === after.value[same]) same++
+  return same < LONGEST_STRING - CONTEXT || Math.max(before.value.length, after.value.length) <= LONGEST_STRING
+    ? 0
+    : same - CONTEXT
+}
+
+const brief = (value: Value | undefined, start: number): string => {
   if (!value || value.kind === "null") return "null"
   if (value.kind === "unknown") return "(known after apply)"
   if (value.kind === "string") {
-    return value.value.length > LONGEST_STRING
-      ? `${quoted(value.value.slice(0, LONGEST_STRING))}…`
-      : quoted(value.value)
+    const end = start + LONGEST_STRING
+    return `${start > 0 ? "…" : ""}${quoted(value.value.slice(start, end))}${value.value.length > end ? "…" : ""}`
   }
   if (value.kind === "number") return Num.format(value.value)
   if (value.kind === "bool") return String(value.value)
@@ -122,9 +132,11 @@ const brief = (value: Value | undefined): string => {
   return `(${size} ${size === 1 ? "element" : "elements"})`
 }
 
-export const differenceText = ({ before, after }: Difference): string => {
+export const differenceText = (difference: Difference): string => {
+  const { before, after } = difference
   // A value that only gains or loses its mark is the same secret on both sides.
   if (before?.marks || after?.marks) return HIDDEN
-  const [old, next] = [brief(before), brief(after)]
+  const start = skipped(difference)
+  const [old, next] = [brief(before, start), brief(after, start)]
   return old === next ? `${old}, changed` : `${old} -> ${next}`
 }

@@ -2,7 +2,7 @@ export const STYLE = `
 :root {
   color-scheme: light dark;
   --page: #f6f7f9; --card: #ffffff; --ink: #1b2230; --quiet: #5a6475; --line: #d9dde4; --accent: #1d5fd0;
-  --destroy: #c0262d; --replace: #a23bb0; --update: #8a5a00; --create: #17753a; --read: #0b6d87; --other: #5a6475;
+  --destroy: #b82028; --replace: #922ea0; --update: #835500; --create: #146c35; --read: #0a667e; --other: #5a6475;
   --mono: ui-monospace, SFMono-Regular, Menlo, Consolas, "DejaVu Sans Mono", monospace;
 }
 @media (prefers-color-scheme: dark) {

@@ -2,13 +2,14 @@ import { replaces } from "@planwright/plan"
 import type { ChangeAction, ResourceChange } from "@planwright/plan"
 import { groupBy, isNotable, oneLine } from "@planwright/render"
 import { compareStrings } from "@planwright/values"
+import { remembered } from "../causes/cause.ts"
 import type { Explainer } from "../causes/explainer.ts"
 import { differences, differenceText, partsAt, trailOf, trailText, WHOLE } from "../causes/trail.ts"
 import type { Difference } from "../causes/trail.ts"
 import { rootNames } from "../why.ts"
 import { foldedAddresses, nameable } from "./addresses.ts"
+import type { Suggestion } from "./matching.ts"
 import { suggestMoves } from "./moves.ts"
-import type { Suggestion } from "./moves.ts"
 
 /** Changes that are alike, told once. */
 export interface Entry {
@@ -88,6 +89,8 @@ const entryOf = (changes: ReadonlyArray<ResourceChange>, details: ReadonlyArray<
  * each resource that loses an object is named.
  */
 const fold = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): Array<Entry> => {
+  const places = new Map(changes.map((change, index) => [change, index]))
+  const keyOf = (some: ReadonlyArray<ResourceChange>): string => some.map((change) => places.get(change)).join()
   const details = new Map(changes.map((change) => [change, detailsOf(explainer, change)]))
   const updates = changes.filter(({ action }) => action === "update")
   const uses = groupBy(
@@ -97,13 +100,13 @@ const fold = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): Arr
   const isShared = (detail: Detail): boolean => (uses.get(detail.join(": "))?.length ?? 0) >= FEWEST_SHARING
   const sharing = groupBy(
     [...uses.values()].filter((use) => use.length >= FEWEST_SHARING),
-    (use) => use.map(({ change }) => change.address.text).join(),
+    (use) => keyOf(use.map(({ change }) => change)),
   )
-  const shared = Array.from(sharing.values(), (group) =>
-    entryOf(
-      group[0]!.map(({ change }) => change),
-      group.map((use) => use[0]!.detail),
-    ),
+  const entries = new Map(
+    Array.from(sharing, ([key, group]) => [
+      key,
+      { changes: group[0]!.map(({ change }) => change), details: group.map((use) => use[0]!.detail) },
+    ]),
   )
   for (const change of updates) {
     const all = details.get(change)!
@@ -116,16 +119,17 @@ const fold = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): Arr
     return JSON.stringify([action, address.resource.block, deposed, details.get(change)!.map(([name]) => name)])
   })
   const sets = [...alike.values()].flatMap((group) => (destroys(group[0]!) ? nameable(group) : [group]))
-  const rest = sets.map((group) => {
+  for (const group of sets) {
     const common = details
       .get(group[0]!)!
       .map(([name, text], i): Detail => [
         name,
-        group.every((change) => details.get(change)![i]![1] === text) ? text : "differs in each",
+        group.every((change) => details.get(change)![i]![1] === text) ? text : `${text}, and so on`,
       ])
-    return entryOf(group, common)
-  })
-  return [...shared, ...rest]
+    const entry = remembered(entries, keyOf(group), () => ({ changes: [...group], details: [] }))
+    entry.details = entry.details.concat(common)
+  }
+  return Array.from(entries.values(), (entry) => entryOf(entry.changes, entry.details))
 }
 
 /** Of several candidates, one that alone explains some other change is the likeliest. */

@@ -14,6 +14,13 @@ import {
 import type { Value } from "@planwright/values"
 import type { Explainer } from "../causes/explainer.ts"
 
+export type Move = readonly [from: string, to: string]
+
+export interface Suggestion {
+  readonly text: string
+  readonly moves: ReadonlyArray<Move>
+}
+
 export type Match = readonly [old: ResourceChange, wanted: ResourceChange]
 
 /** Older providers cannot tell these from an argument that is not set. */

@@ -5,9 +5,7 @@ import type { ResourceChange } from "@planwright/plan"
 import { remembered } from "../causes/cause.ts"
 import type { Explainer } from "../causes/explainer.ts"
 import { isAlike } from "./matching.ts"
-import type { Match } from "./matching.ts"
-
-export type Move = readonly [from: string, to: string]
+import type { Match, Move } from "./matching.ts"
 
 export interface ModuleRename {
   readonly move: Move
@@ -20,7 +18,8 @@ type Steps = ReadonlyArray<ModuleStep>
 
 const instanceText = (steps: Steps): string => steps.map(({ name, key }) => `module.${name}${formatKey(key)}`).join(".")
 
-const callText = (steps: Steps): string => within(instanceText(steps.slice(0, -1)), `module.${steps.at(-1)!.name}`)
+export const callText = (steps: Steps): string =>
+  within(instanceText(steps.slice(0, -1)), `module.${steps.at(-1)!.name}`)
 
 /** The changes under each module instance and each call. */
 const byModule = (changes: ReadonlyArray<ResourceChange>): Map<string, Array<ResourceChange>> => {

@@ -2,17 +2,11 @@
 import { formatKey } from "@planwright/model"
 import type { ResourceChange } from "@planwright/plan"
 import { groupBy, oneLine } from "@planwright/render"
-import { attribute } from "@planwright/values"
 import type { Explainer } from "../causes/explainer.ts"
-import { comparedArguments, match } from "./matching.ts"
-import type { Match } from "./matching.ts"
+import { match } from "./matching.ts"
+import type { Match, Move, Suggestion } from "./matching.ts"
 import { moduleRenames } from "./moduleRenames.ts"
-import type { Move } from "./moduleRenames.ts"
-
-export interface Suggestion {
-  readonly text: string
-  readonly moves: ReadonlyArray<Move>
-}
+import { shifts } from "./shifts.ts"
 
 /** An object stays with its provider: under another alias, it would be in another region or account. */
 const kindOf = ({ address, provider }: ResourceChange): string =>
@@ -77,56 +71,11 @@ const renames = (explainer: Explainer, changes: ReadonlyArray<ResourceChange>): 
   ]
 }
 
-/** An argument that tells the instances apart, and can be shown. */
-const namingArgument = (explainer: Explainer, kept: ReadonlyArray<ResourceChange>): string | undefined => {
-  const objects = kept.map((change) => explainer.objects.shown(change).after)
-  const names = comparedArguments(explainer, kept[0]!).toSorted((a, b) => Number(b === "name") - Number(a === "name"))
-  return names.find((name) => {
-    const values = objects.map((object) => attribute(object, name))
-    return (
-      values.every((value) => value?.kind === "string" && value.marks === 0) &&
-      new Set(values.map((value) => value!.value)).size === kept.length
-    )
-  })
-}
-
-/** An index that is still in use cannot be moved from, so the way out is `for_each`. */
-const shift = (explainer: Explainer, instances: ReadonlyArray<ResourceChange>): Suggestion | undefined => {
-  const changing = instances.filter(({ action }) => action !== "no-op")
-  const existing = changing.filter(({ before }) => before.kind !== "null")
-  const wanted = changing.filter(({ after }) => after.kind !== "null")
-  if (changing.length < 2 || existing.length === 0) return undefined
-  const matches = match(explainer, existing, wanted)
-  const shifted = matches.filter(([old, next]) => old !== next)
-  if (shifted.length === 0) return undefined
-  const kept = instances.filter(({ after }) => after.kind !== "null")
-  const name = namingArgument(explainer, kept)
-  const keyOf = ({ after, address }: ResourceChange): string =>
-    String(name ? (attribute(after, name)!.value as string) : address.key)
-  const { text } = instances[0]!.address.resource
-  const [old, next] = shifted[0]!
-  const matched = new Set(matches.flat())
-  const staying = kept
-    .filter((change) => change.before.kind !== "null" && !matched.has(change))
-    .map((change): Match => [change, change])
-  return {
-    text: `The count index of ${text} has shifted: what was ${formatKey(old.address.key)} is now ${formatKey(next.address.key)}${shifted.length > 1 ? `, and ${shifted.length - 1} more` : ""}. To keep the objects, use for_each keyed by ${name ?? "the new index"}, and add:`,
-    moves: [...staying, ...matches].map(([from, to]) => [from.address.text, text + formatKey(keyOf(to))]),
-  }
-}
-
 export const suggestMoves = (explainer: Explainer): Array<Suggestion> => {
   const changes = explainer.plan.changes.filter(
     ({ address, deposed }) => address.resource.mode === "managed" && deposed === undefined,
   )
-  const counted = groupBy(
-    changes.filter(({ address }) => typeof address.key === "number"),
-    ({ address }) => address.resource.text,
-  )
-  return [
-    ...renames(explainer, changes),
-    ...[...counted.values()].flatMap((instances) => shift(explainer, instances) ?? []),
-  ]
+  return [...renames(explainer, changes), ...shifts(explainer, changes)]
 }
 
 export const movedBlocks = ({ moves }: Suggestion): string =>
