@@ -9,7 +9,7 @@ type Known = Partial<Values<typeof modeFlags & typeof planningFlags & typeof par
 
 const listedAddresses = (context: Context, paths: ReadonlyArray<string> = []): ReadonlyArray<string> =>
   paths.flatMap((path) => {
-    const lines = readText(context, path).split("\n")
+    const lines = readText(context, path).split(/\r\n?|\n/)
     return lines.map((line) => line.trim()).filter((line) => line !== "" && !line.startsWith("#"))
   })
 

@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events"
 import { checked, error, hasErrors, isError } from "@planwright/hcl"
-import type { Diagnostic } from "@planwright/hcl"
 import { staticSchema, toPlain } from "@planwright/model"
 import type { Answer, BlockSchema, Provider, ResourceMode, Verdict } from "@planwright/model"
 import { dynamicType } from "@planwright/values"

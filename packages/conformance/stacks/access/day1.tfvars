@@ -1,0 +1,3 @@
+people             = ["audit", "billing"]
+buckets            = ["reports"]
+policy_description = "Reads reports"

@@ -1,0 +1,2 @@
+topics = { orders = {}, refunds = { raw = true } }
+tags   = { Team = "shop" }

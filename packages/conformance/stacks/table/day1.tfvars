@@ -1,0 +1,3 @@
+indexes   = ["customer"]
+aliases   = ["tables"]
+audit_key = "id"

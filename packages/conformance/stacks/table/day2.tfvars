@@ -1,0 +1,3 @@
+indexes   = ["customer", "status"]
+aliases   = ["storage"]
+audit_key = "event"
