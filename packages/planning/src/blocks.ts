@@ -29,14 +29,17 @@ export const keysMeaning = ({ module, block }: ResourceAddress): Array<string> =
 export class BlockSet {
   readonly #resources = new Set<string>()
   readonly #keys = new Set<string>()
+  /** Most plans never ask, so keys are made only when one does. */
+  readonly #unkeyed: Array<ResourceAddress> = []
 
   add(resource: ResourceAddress): void {
     if (this.#resources.has(resource.text)) return
     this.#resources.add(resource.text)
-    for (const key of keysMeaning(resource)) this.#keys.add(key)
+    this.#unkeyed.push(resource)
   }
 
   has(block: string, from: ModuleAddress): boolean {
+    for (const resource of this.#unkeyed.splice(0)) for (const key of keysMeaning(resource)) this.#keys.add(key)
     return this.#keys.has(dependencyKey(block, from))
   }
 }

@@ -17,6 +17,9 @@ const FRAME_SIZE = 16_384
 /** We take answers as fast as they come, so flow control is only kept from ever stopping one. */
 const OUR_WINDOW = 1 << 30
 
+/** Go's server measures the link with a ping whenever none is outstanding. A prompt reply would double the writes. */
+const PING_DELAY = 20
+
 export interface Listener {
   headers(headers: ReadonlyArray<Header>): void
   data(chunk: Buffer): void
@@ -185,7 +188,7 @@ export class Http2Client {
       const refused = [...this.#open.values(), ...this.#unsent].filter((each) => each.id === 0 || each.id > last)
       return () => refused.forEach((each) => this.#end(each, fault, false))
     }
-    if (type === PING && !(flags & ACK)) this.#send(PING, ACK, 0, payload)
+    if (type === PING && !(flags & ACK)) setTimeout(() => this.#send(PING, ACK, 0, payload), PING_DELAY).unref()
     else if (type === SETTINGS && !(flags & ACK)) this.#configure(payload)
     else if (type === WINDOW_UPDATE) {
       const room = payload.readUInt32BE() & 0x7fffffff
