@@ -18,7 +18,7 @@ provider "aws" {
   access_key              = "fake"
   secret_key              = "fake"
   skip_metadata_api_check = true
-  max_retries             = 1
+  max_retries             = 5
 
   endpoints {
     sqs = var.aws_endpoint
