@@ -2,7 +2,7 @@ import { isNotable } from "@planwright/render"
 import { generateScenario, playScenario } from "@planwright/simulation"
 import { identical } from "@planwright/values"
 import { expect, test } from "vitest"
-import { Explainer, plainCauses } from "../src/index.ts"
+import { Explainer, plainCauses, reviewPage, summaryText } from "../src/index.ts"
 import { lab } from "./lab.ts"
 
 const SEEDS = Array.from({ length: Number(process.env.EXPLAIN_SEEDS ?? 12) }, (_, i) => i + 1)
@@ -34,6 +34,29 @@ test("every change has a cause, and it is never put down to the provider", { tim
     expect.arrayContaining(["configuration", "drift", "literal", "request", "state", "variable"]),
   )
 })
+
+test(
+  "the summary accounts for every destroyed object, and the page for every change",
+  { timeout: 600_000 },
+  async () => {
+    for (const seed of SEEDS) {
+      for (const { plan, config } of await playScenario(generateScenario(seed))) {
+        const explainer = new Explainer(plan, config.program)
+        const text = [...summaryText(explainer, { color: false, width: 78 })].join("")
+        const counts = Array.from(text.matchAll(/^ {2}(?: {2}-|-\/\+|\+\/-) .*?(?: \((\d+)\))?$/gm), ([, n]) =>
+          Number(n ?? 1),
+        )
+        const destroyed = plan.changes.filter(({ action }) => action.includes("delete"))
+        expect(
+          counts.reduce((sum, count) => sum + count, 0),
+          `seed ${seed}`,
+        ).toBe(destroyed.length)
+        const { rows } = JSON.parse(/id="data">(.*)<\/script>/.exec(reviewPage(explainer))[1])
+        expect(rows.length, `seed ${seed}`).toBeGreaterThanOrEqual(plan.changes.filter(isNotable).length)
+      }
+    }
+  },
+)
 
 /** In generated files each argument has a line of its own. */
 const argumentAt = (files, { file, line }) => files[file].split("\n")[line - 1].trim().split(" ")[0]

@@ -67,6 +67,8 @@ const stepsUnder = (index, view) => {
 
 const toneOf = (line) => {
   if (line.endsWith("# forces replacement")) return "replace"
+  // What the provider computes afresh would drown what was edited.
+  if (/^ *~ .* -> \(known after apply\)$/.test(line)) return "quiet"
   const mark = /^ *([-+~#]) /.exec(line)?.[1]
   return { "-": "destroy", "+": "create", "~": "update", "#": "quiet" }[mark] ?? ""
 }

@@ -57,7 +57,12 @@ h3 .name { font-weight: 700; }
 summary::before { content: "▸"; width: 10px; color: var(--quiet); }
 details[open] > summary::before { content: "▾"; }
 summary > .quiet { font-size: 12.5px; max-width: 45%; text-align: right; overflow-wrap: anywhere; }
-.inside { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 12px 20px; padding: 4px 12px 12px 32px; }
+.inside { display: grid; grid-template-columns: minmax(0, 4fr) minmax(0, 3fr); align-items: start; gap: 12px 20px; padding: 4px 12px 12px 32px; }
+.inside > :only-child { grid-column: 1 / -1; }
+@media (max-width: 900px) {
+  .inside { grid-template-columns: minmax(0, 1fr); padding-left: 12px; }
+  summary > .quiet { display: none; }
+}
 pre { margin: 0; padding: 8px 0; background: var(--page); border-radius: 6px; overflow-x: auto; }
 .card > pre { padding: 8px 12px; border-radius: 0; }
 pre span { display: block; padding: 0 8px 0 calc(8px + 12ch); text-indent: -12ch; white-space: pre-wrap; }
