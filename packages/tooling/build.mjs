@@ -44,12 +44,18 @@ const pureIndexes = {
   },
 }
 
+/** As it loads, effect reads a stack trace, for which V8 would first find every line of the bundle. */
+const PRELUDE = `const limit = Error.stackTraceLimit
+Error.stackTraceLimit = 0
+require("effect/Utils")
+Error.stackTraceLimit = limit`
+
 const compile = async () => {
   const entries = [{ in: "packages/cli/src/bin.ts", out: "planwright" }, ...libraryEntries]
   const lazily = entries.map((entry) => `${JSON.stringify(entry.out)}: () => require("./${entry.in}")`)
   const { outputFiles } = await build({
     absWorkingDir: root,
-    stdin: { contents: `module.exports = { ${lazily.join(", ")} }`, resolveDir: root },
+    stdin: { contents: `${PRELUDE}\nmodule.exports = { ${lazily.join(", ")} }`, resolveDir: root },
     write: false,
     bundle: true,
     format: "cjs",
@@ -77,7 +83,7 @@ const bundle = async () => {
   writeFileSync(join(out, "bundle.js"), code)
   writeFileSync(join(out, "package.json"), '{ "type": "commonjs" }\n')
   copyFileSync(join(root, "packages/tooling/load.cjs"), join(out, "load.js"))
-  const command = '#!/usr/bin/env node\nconst { load, prime } = require("./load.js")\nprime()\nload("planwright")\n'
+  const command = '#!/usr/bin/env node\nrequire("./load.js").command()\n'
   writeFileSync(join(out, "planwright.js"), command, { mode: 0o755 })
   const { load, prime } = createRequire(import.meta.url)(join(out, "load.js"))
   prime()

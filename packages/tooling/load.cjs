@@ -39,11 +39,28 @@ const requireOrImport = (id) => {
 
 let entries
 
-/** Evaluates one entry point, with only the modules that it needs. */
-exports.load = (name) => {
-  entries ??= compile(fs.existsSync(cache) ? fs.readFileSync(cache) : undefined).runInThisContext()(
+const open = () =>
+  (entries ??= compile(fs.existsSync(cache) ? fs.readFileSync(cache) : undefined).runInThisContext()(
     requireOrImport,
     bundle,
-  )
-  return entries[name]()
+  ))
+
+/** Evaluates one entry point, with only the modules that it needs. */
+exports.load = (name) => open()[name]()
+
+/** Most runs end before optimised code has repaid its compiling, so only functions that stay hot get any. */
+const optimiseLater = () => {
+  // Later versions of V8 have a quicker compiler for this, and lack the flag.
+  if (!process.versions.v8.startsWith("11.")) return
+  // A changed flag voids every code cache, so Node's own larger modules are loaded first.
+  for (const name of ["node:crypto", "node:child_process", "node:tls"]) require(name)
+  require("node:v8").setFlagsFromString("--interrupt-budget=800000")
+}
+
+/** The command owns its process, and so may tune it. */
+exports.command = () => {
+  exports.prime()
+  const { planwright } = open()
+  optimiseLater()
+  planwright()
 }

@@ -84,16 +84,17 @@ const matchValue = ({ names }: Pattern, matcher: Matcher): Value => {
   return objectValue(new Map(names.map((name, index) => [name, group(index + 1)])))
 }
 
-const REFERENCE = /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu
-
 const expand = (replacement: string, { names }: Pattern, matcher: Matcher): string =>
-  replacement.replace(REFERENCE, (_, bare: string | undefined, braced: string | undefined) => {
-    const name = bare ?? braced
-    if (name === undefined) return "$"
-    if (/^(?:0|[1-9]\d{0,8})$/.test(name)) return (Number(name) <= names.length && matcher.group(Number(name))) || ""
-    const index = names.findIndex((own, position) => own === name && matcher.group(position + 1) !== null)
-    return index < 0 ? "" : matcher.group(index + 1)!
-  })
+  replacement.replace(
+    /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu,
+    (_, bare: string | undefined, braced: string | undefined) => {
+      const name = bare ?? braced
+      if (name === undefined) return "$"
+      if (/^(?:0|[1-9]\d{0,8})$/.test(name)) return (Number(name) <= names.length && matcher.group(Number(name))) || ""
+      const index = names.findIndex((own, position) => own === name && matcher.group(position + 1) !== null)
+      return index < 0 ? "" : matcher.group(index + 1)!
+    },
+  )
 
 const replaceMatches = (text: string, pattern: Pattern, replacement: string): string => {
   const refers = replacement.includes("$")

@@ -4,7 +4,6 @@ import { Num } from "./number.ts"
 import { compareStrings } from "./strings.ts"
 import type { Value } from "./value.ts"
 
-const unprintable = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu
 const plain = /^[ !#-[\]-~]*$/
 
 const escape = (character: string): string => {
@@ -15,7 +14,8 @@ const escape = (character: string): string => {
   return prefix + code.toString(16).padStart(width, "0")
 }
 
-const quote = (text: string): string => `"${plain.test(text) ? text : text.replace(unprintable, escape)}"`
+const quote = (text: string): string =>
+  `"${plain.test(text) ? text : text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, escape)}"`
 
 const exactNumber = (n: Num): string =>
   typeof n !== "number" && Num.isInteger(n) ? Num.toBigInt(n).toString() : Num.format(n)

@@ -49,4 +49,5 @@ export const canonicalEntries = <T>(entries: Entries<T>): ReadonlyMap<string, T>
 }
 
 /** Whether the name can be written without quotes. */
-export const isPlainName = (name: string): boolean => /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name)
+export const isPlainName = (name: string): boolean =>
+  /^[A-Za-z_][\w-]*$/.test(name) || /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name)

@@ -48,7 +48,7 @@ export class View implements TextOptions {
   }
 
   get wantsProgress(): boolean {
-    return !this.#flags["concise"]
+    return !this.#flags["concise"] && !this.#flags["summary"]
   }
 
   /** Whether to suggest the next command, which is of no use in a pipeline. */

@@ -43,7 +43,8 @@ const TILDE = 126
 // Sticky patterns run as machine code from their first use, long before a loop would be optimised.
 const SPACES = / +/y
 const ASCII_NAME = /[\w-]*/y
-const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy
+/** Made on demand, because a Unicode class takes about a millisecond to build. */
+const anyName = (): RegExp => /[\p{ID_Start}_][\p{ID_Continue}-]*/uy
 const PLAIN_TEXT = /[^"\\$%\r\n]*/y
 
 /** Where the match of a sticky pattern ends, or `from` if there is none. */
@@ -55,7 +56,7 @@ const matchEnd = (pattern: RegExp, text: string, from: number): number => {
 const isDigit = (code: number): boolean => code >= 48 && code <= 57
 
 export const isIdentifier = (text: string): boolean =>
-  /^[A-Za-z_][\w-]*$/.test(text) || (text !== "" && matchEnd(NAME, text, 0) === text.length)
+  /^[A-Za-z_][\w-]*$/.test(text) || (text !== "" && matchEnd(anyName(), text, 0) === text.length)
 
 /** Holds one token at a time. White space and comments lie between `previousEnd` and `start`. */
 export class Scanner {
@@ -150,7 +151,7 @@ export class Scanner {
     this.end = matchEnd(ASCII_NAME, text, start)
     this.wideName = text.charCodeAt(this.end) > 127
     if (!this.wideName) return "name"
-    this.end = matchEnd(NAME, text, start)
+    this.end = matchEnd(anyName(), text, start)
     return this.end > start ? "name" : this.take("invalid", text.codePointAt(start)! > 0xffff ? 2 : 1)
   }
 
@@ -215,7 +216,7 @@ export class Scanner {
   private scanHeredocOpening(): Token {
     const text = this.text
     const from = this.start + (text[this.start + 2] === "-" ? 3 : 2)
-    const to = matchEnd(NAME, text, from)
+    const to = matchEnd(anyName(), text, from)
     const newline = text.charCodeAt(to) === RETURN ? to + 1 : to
     if (to === from || text.charCodeAt(newline) !== LINE_FEED) return this.take("invalid", 2)
     this.enter("heredoc", text.slice(from, to))

@@ -27,11 +27,7 @@ export const toPem = (der: Buffer): string =>
 
 /** A self-signed certificate for "localhost". The other side trusts this one certificate and no other. */
 export const makeCredentials = (): Credentials => {
-  const { publicKey, privateKey } = generateKeyPairSync("ec", {
-    namedCurve: "P-256",
-    publicKeyEncoding: { type: "spki", format: "der" },
-    privateKeyEncoding: { type: "sec1", format: "pem" },
-  })
+  const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" })
   const host = Buffer.from("localhost")
   const ecdsaWithSha256 = sequence(hex("06082a8648ce3d040302"))
   const commonName = sequence(tagged(0x31, sequence(hex("0603550403"), tagged(0x0c, host))))
@@ -46,10 +42,10 @@ export const makeCredentials = (): Credentials => {
     commonName,
     sequence(time(-1), time(3650)),
     commonName,
-    publicKey,
+    publicKey.export({ type: "spki", format: "der" }),
     tagged(0xa3, sequence(alternativeName, isAuthority)),
   )
   const signature = tagged(0x03, Buffer.concat([Buffer.of(0), sign("sha256", signed, privateKey)]))
   const der = sequence(signed, ecdsaWithSha256, signature)
-  return { der, cert: toPem(der), key: privateKey }
+  return { der, cert: toPem(der), key: privateKey.export({ type: "sec1", format: "pem" }).toString() }
 }
