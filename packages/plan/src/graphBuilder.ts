@@ -83,13 +83,21 @@ export class GraphBuilder {
     // A join that is left out stands for the operations that it waits for.
     const standsFor: Array<ReadonlyArray<number>> = Array.from(order, () => [])
     const graph: Array<Operation> = []
+    const takenBy = new Int32Array(order.length).fill(-1)
+    const gather = (node: number): Array<number> => {
+      const found: Array<number> = []
+      for (const earlier of this.#after[node]!) {
+        for (const operation of standsFor[earlier]!) {
+          if (takenBy[operation] !== node) found.push(operation)
+          takenBy[operation] = node
+        }
+      }
+      return found.sort((a, b) => a - b)
+    }
     for (const node of order) {
       if (!isLive(node)) continue
       const earlier = this.#after[node]!
-      const after =
-        earlier.length === 1
-          ? standsFor[earlier[0]!]!
-          : [...new Set(earlier.flatMap((other) => standsFor[other]!))].sort((a, b) => a - b)
+      const after = earlier.length === 1 ? standsFor[earlier[0]!]! : gather(node)
       const work = this.#work[node]!
       const needless = work === JOIN && (after.length <= 1 || (waiters[node] === 1 && after.length <= 8))
       standsFor[node] = needless ? after : [graph.push({ ...work, after }) - 1]

@@ -34,6 +34,33 @@ const doubt = (a: Group, b: Group): number => (restsOn(a, b) && restsOn(b, a) ? 
  */
 const RANK = { storedDeletes: 0, lettingGo: 1, deleteThenWrite: 2, writeAfterDelete: 3, configuredOnly: 4 }
 
+/** State lists indirect dependencies too, so a long chain makes millions of these. Each is one small object. */
+class Order implements Preference {
+  readonly rank: number
+  readonly #before: Group | Hub
+  readonly #after: Group | Hub
+
+  constructor(before: Group | Hub, after: Group | Hub, rank: number) {
+    this.#before = before
+    this.#after = after
+    this.rank = rank
+  }
+
+  get first(): number {
+    return this.#before.last
+  }
+
+  get second(): number {
+    return this.#after.first
+  }
+
+  pieces(): Array<Preference> {
+    return groupsIn(this.#before).flatMap((a) =>
+      groupsIn(this.#after).map((b) => ({ first: a.last, second: b.first, rank: this.rank + doubt(a, b) })),
+    )
+  }
+}
+
 /** The groups of one kind, which can be waited for, or held back, a block at a time. */
 class Groups {
   readonly all: Array<Group> = []
@@ -143,11 +170,6 @@ export class Ordering {
   }
 
   #prefer(first: Group | Hub | undefined, second: Group | Hub | undefined, rank: number): void {
-    if (!first || !second) return
-    const pieces = (): Array<Preference> =>
-      groupsIn(first).flatMap((a) =>
-        groupsIn(second).map((b) => ({ first: a.last, second: b.first, rank: rank + doubt(a, b) })),
-      )
-    this.#graph.prefer({ first: first.last, second: second.first, rank, pieces })
+    if (first && second) this.#graph.prefer(new Order(first, second, rank))
   }
 }
