@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import { cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises"
+import { cp, mkdir, mkdtemp, readdir, realpath, rm, symlink, writeFile } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { basename, dirname, join } from "node:path"
 import { measure } from "./measure.ts"
@@ -19,17 +19,30 @@ const isCopied = (path: string): boolean => !/^\.git$|^\.terraform$|\.tfstate/.t
 
 const LOCAL_BACKEND = { "zzzz_bench_override.tf": 'terraform {\n  backend "local" {}\n}\n' }
 
+/** Copies a folder to its own path under `root`. All around it is linked, so that paths with `../` still work. */
+const copyInPlace = async (source: string, root: string): Promise<string> => {
+  const original = await realpath(source)
+  await cp(original, join(root, original), { recursive: true, dereference: true, filter: isCopied })
+  for (let inner = original; inner !== dirname(inner); inner = dirname(inner)) {
+    const outer = dirname(inner)
+    for (const name of await readdir(outer).catch(() => [])) {
+      if (name !== basename(inner)) await symlink(join(outer, name), join(root, outer, name))
+    }
+  }
+  return join(root, original)
+}
+
 export const inFreshCopy = async <T>({ source }: Workload, use: (folder: string) => Promise<T>): Promise<T> => {
-  const folder = await mkdtemp(join(tmpdir(), "planwright-bench-"))
+  const root = await mkdtemp(join(tmpdir(), "planwright-bench-"))
   try {
-    if (typeof source === "string") await cp(source, folder, { recursive: true, dereference: true, filter: isCopied })
+    const folder = typeof source === "string" ? await copyInPlace(source, root) : root
     for (const [name, text] of Object.entries(typeof source === "string" ? LOCAL_BACKEND : source)) {
       await mkdir(dirname(join(folder, name)), { recursive: true })
       await writeFile(join(folder, name), text)
     }
     return await use(folder)
   } finally {
-    await rm(folder, { recursive: true, force: true })
+    await rm(root, { recursive: true, force: true })
   }
 }
 

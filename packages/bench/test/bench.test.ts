@@ -111,10 +111,12 @@ test("engines that plan different things are not compared", async () => {
 })
 
 test("a folder is only planned, in a copy that has neither its state nor its backend", async () => {
-  const source = scratchFolder({
-    "main.tf": 'terraform {\n  backend "consul" {}\n}\nresource "terraform_data" "a" {}\n',
-    "terraform.tfstate": "not to be read",
+  const repository = scratchFolder({
+    "live/main.tf": 'terraform {\n  backend "consul" {}\n}\nmodule "a" { source = "../module" }\n',
+    "live/terraform.tfstate": "not to be read",
+    "module/main.tf": 'resource "terraform_data" "a" {}\n',
   })
+  const source = join(repository, "live")
   const { results } = await runBenchmark({
     workloads: [{ name: "mine", source }],
     runs: 1,
@@ -123,5 +125,8 @@ test("a folder is only planned, in a copy that has neither its state nor its bac
     script: builtCommand(),
   })
   expect(results.map(({ step }) => step)).toEqual(["plan"])
-  expect(existsSync(join(source, ".terraform"))).toBe(false)
+  expect([existsSync(join(source, ".terraform")), existsSync(join(repository, "module/main.tf"))]).toEqual([
+    false,
+    true,
+  ])
 })
