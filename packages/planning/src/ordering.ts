@@ -25,8 +25,16 @@ const groupsIn = (span: Group | Hub): ReadonlyArray<Group> => ("groups" in span 
 const restsOn = ({ entry }: Group, other: Group): boolean =>
   entry.storedDependencies.includes(other.entry.change.address.resource.block)
 
-/** Of two objects that each claim to rest on the other's block, at most one rests on the other. */
-const doubt = (a: Group, b: Group): number => (restsOn(a, b) && restsOn(b, a) ? 0.5 : 0)
+const isDeposed = ({ change }: Entry): boolean => change.deposed !== undefined
+
+/**
+ * Of two objects that each claim to rest on the other's block, at most one rests on the other. A claim on the block of
+ * a deposed object more likely means its successor.
+ */
+const doubt = (a: Group, b: Group): number => (!restsOn(a, b) || !restsOn(b, a) ? 0 : isDeposed(a.entry) ? 0.25 : 0.5)
+
+/** A delete that waits for its provider to be configured anew comes late. It must not upset the other providers' order. */
+const distance = (a: Group, b: Group): number => (a.entry.provider === b.entry.provider ? 0 : 0.125)
 
 /**
  * State may contradict the configuration, and even itself, so the orders that involve a delete cannot all be required.
@@ -56,10 +64,17 @@ class Order implements Preference {
 
   pieces(): Array<Preference> {
     return groupsIn(this.#before).flatMap((a) =>
-      groupsIn(this.#after).map((b) => ({ first: a.last, second: b.first, rank: this.rank + doubt(a, b) })),
+      groupsIn(this.#after).map((b) => ({
+        first: a.last,
+        second: b.first,
+        rank: this.rank + doubt(a, b) + distance(a, b),
+      })),
     )
   }
 }
+
+const orderedAlike = (a: Entry, b: Entry): boolean =>
+  isDeposed(a) === isDeposed(b) && a.provider === b.provider && sameBlocks(a.storedDependencies, b.storedDependencies)
 
 /** The groups of one kind, which can be waited for, or held back, a block at a time. */
 class Groups {
@@ -76,7 +91,7 @@ class Groups {
   add(entry: Entry, span: Span): void {
     const { address } = entry.change
     let group = this.#byResource.get(address.resource.text)
-    if (!group || !sameBlocks(group.entry.storedDependencies, entry.storedDependencies)) {
+    if (!group || !orderedAlike(group.entry, entry)) {
       group = { entry, first: this.#graph.join(), last: this.#graph.join() }
       this.#byResource.set(address.resource.text, group)
       this.all.push(group)
