@@ -18,7 +18,7 @@ export interface Console {
   readonly evaluate: (expression: Expression) => Effect.Effect<Checked<Value>>
 }
 
-const storedPhase = (state: StateReader): Phase => ({
+const storedPhase = (state: StateReader, planned: ReadonlyMap<string, Value> | undefined): Phase => ({
   name: "apply",
   unknownExpansion: "nothing",
   lenient: true,
@@ -27,14 +27,20 @@ const storedPhase = (state: StateReader): Phase => ({
   resource: (walk, cell, { instances }) =>
     Effect.succeed(
       instances.map((instance) => {
-        const object = state.object(walk.addressOf(cell, instance))
-        const value = object && storedValue(object, cell.node.definition!.schema)
+        const address = walk.addressOf(cell, instance)
+        const object = state.object(address)
+        const value = planned?.get(address.text) ?? (object && storedValue(object, cell.node.definition!.schema))
         return !value || value instanceof Mismatch ? unknownObject(cell.node) : value
       }),
     ),
 })
 
-export const openConsole = (config: PreparedConfig, state: StateReader): Effect.Effect<Console> =>
+/** `planned` holds values by the text of their addresses, which win over those in the state. */
+export const openConsole = (
+  config: PreparedConfig,
+  state: StateReader,
+  planned?: ReadonlyMap<string, Value>,
+): Effect.Effect<Console> =>
   Effect.succeed({
     evaluate: (expression) => {
       if (hasErrors(config.diagnostics)) return Effect.succeed(checked(dynamicValue, config.diagnostics))
@@ -44,7 +50,9 @@ export const openConsole = (config: PreparedConfig, state: StateReader): Effect.
       const node = root.add<LocalNode>({ kind: "local", local: { name: "", expression, range, nameRange: range } })
       linker.expression(node, expression, { module: root })
       if (hasErrors(linker.diagnostics)) return Effect.succeed(checked(dynamicValue, linker.diagnostics))
-      const walked = Walk.run(config, storedPhase(state), (walk) => walk.scheduler.wait([walk.root.cell(node)]))
+      const walked = Walk.run(config, storedPhase(state, planned), (walk) =>
+        walk.scheduler.wait([walk.root.cell(node)]),
+      )
       return Effect.map(walked, ([, walk]) =>
         checked(walk.root.cell(node).result, [...linker.diagnostics, ...walk.diagnostics]),
       )
