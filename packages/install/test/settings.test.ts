@@ -5,7 +5,6 @@ import { scratchFolder } from "@planwright/tooling"
 import fc from "fast-check"
 import { describe, expect, test } from "vitest"
 import { devOverrideWarnings, loadCliConfig, readLockFile } from "../src/index.ts"
-import { proxyFor } from "../src/network/proxy.ts"
 import { details } from "./support/project.ts"
 
 describe("the CLI configuration", () => {
@@ -99,22 +98,4 @@ test.for([
   const { diagnostics } = readLockFile(diskFiles, scratchFolder({ ".terraform.lock.hcl": text }))
   expect(details(diagnostics)).toContain(message)
   expect(diagnostics[0].range.file.name).toBe(".terraform.lock.hcl")
-})
-
-test.for([
-  ["https://a.test", "", true],
-  ["http://a.test", "", false],
-  ["https://localhost", "", false],
-  ["https://[::1]", "", false],
-  ["https://a.test", "*", false],
-  ["https://b.a.test", "x.test, A.test", false],
-  ["https://ba.test", "a.test", true],
-  ["https://a.test", ".a.test", true],
-  ["https://b.a.test", "*.a.test", false],
-  ["https://a.test", "a.test:8443", true],
-  ["https://a.test:8443", "a.test:8443", false],
-  ["https://192.0.2.7", "192.0.2.0/24", false],
-  ["https://192.0.2.7", "192.0.2.0/99,192.0.2.8", true],
-])("%s with NO_PROXY=%s uses the proxy: %s", ([url, no_proxy, wanted]) => {
-  expect(proxyFor(new URL(url), { https_proxy: "proxy.test:3128", no_proxy }) !== undefined).toBe(wanted)
 })

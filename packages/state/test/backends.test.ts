@@ -19,7 +19,7 @@ test.for([
   ["pg", { conn_str: "krbsrvname=x" }, 'parameter "krbsrvname" is not supported'],
   ["s3", { ...s3, bucket: "" }, '"bucket" must be set'],
   ["s3", { ...s3, key: "/k" }, "must not start or end with a slash"],
-  ["s3", { ...s3, http_proxy: "x" }, '"http_proxy" is not supported'],
+  ["s3", { ...s3, allowed_account_ids: ["1"], forbidden_account_ids: ["2"] }, "Only one of"],
   ["s3", { ...s3, assume_role: { arn: "x" } }, '"assume_role.arn" is not supported'],
   ["s3", { ...s3, assume_role: { role_arn: "x", duration: "soon" } }, '"duration" must be written like'],
   ["s3", { ...s3, kms_key_id: "a", sse_customer_key: "b" }, "Only one of"],

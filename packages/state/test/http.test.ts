@@ -1,8 +1,10 @@
 import * as fs from "node:fs"
+import { hostname } from "node:os"
 import { join } from "node:path"
 import { scratchFolder, startHttpState } from "@planwright/tooling"
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest"
 import { parseState } from "../src/index.ts"
+import { deadClaim } from "../src/store/claim.ts"
 import { backendContract } from "./contract.ts"
 import { configure, create, failure, namesIn, open, read, READ, run, save, stateOf, WRITE } from "./support.ts"
 
@@ -70,4 +72,18 @@ test("a lock is not taken over from a copy of the folder, but can be forced", as
   await run(store.forceUnlock("default", id))
   await (await open(store)).end()
   await holder.end()
+})
+
+test.for([
+  ["of version 1 is taken over", (text) => text, true],
+  ["of a later version is left alone", (text) => text.replace('"claim":1', '"claim":2'), false],
+  ["from another machine is left alone", (text) => text.replace("HOST", "elsewhere"), false],
+])("a dead run's claim %s", ([, edit, taken]) => {
+  const [journal, id] = [join(fs.realpathSync(scratchFolder()), "journal"), "01234567-89ab-cdef-0123-456789abcdef"]
+  const path = `${journal}.${id}.lock`
+  const text = edit(fs.readFileSync(join(import.meta.dirname, "fixtures/claim-1"), "utf8"))
+  fs.writeFileSync(path, text.replace("HOST", hostname()).replace('"PATH"', JSON.stringify(path)))
+  const claim = deadClaim(journal, id)
+  claim?.close(false)
+  expect(claim !== undefined).toBe(taken)
 })

@@ -66,6 +66,22 @@ describe.runIf(requires("moto", peers.moto))("on moto", () => {
     expect(namesIn((await read(store)).state)).toEqual(["a"])
   })
 
+  test.for([
+    [{ allowed_account_ids: ["111111111111", "123456789012"] }, undefined],
+    [{ forbidden_account_ids: ["111111111111"], sts_region: "eu-west-1" }, undefined],
+    [{ allowed_account_ids: ["111111111111"] }, 'account 123456789012 is not in "allowed_account_ids"'],
+    [{ forbidden_account_ids: ["123456789012"] }, 'account 123456789012 is in "forbidden_account_ids"'],
+    [
+      { allowed_account_ids: ["123456789012"], assume_role: { role_arn: "arn:aws:iam::111111111111:role/state" } },
+      "account 111111111111 is not in",
+    ],
+  ])("checks the account against %j", async ([settings, refusal]) => {
+    const store = await storeFor(await fresh({ use_lockfile: true, ...settings }))
+    if (refusal) return expect(await failure(store.open("default", WRITE))).toContain(refusal)
+    await save(store, stateOf("a"))
+    expect(namesIn((await read(store)).state)).toEqual(["a"])
+  })
+
   test("says when there are no credentials, or no bucket", async () => {
     const config = await fresh({})
     const anonymous = await storeFor({ ...config, access_key: null, secret_key: null })

@@ -1,18 +1,15 @@
 import { createWriteStream } from "node:fs"
 import * as http from "node:http"
-import * as https from "node:https"
-import { isIP } from "node:net"
 import { pipeline } from "node:stream/promises"
 import { setTimeout as sleep } from "node:timers/promises"
-import * as tls from "node:tls"
+import { createSecureContext } from "node:tls"
 import { TERRAFORM_LEVEL, VERSION } from "@planwright/model"
+import { BadSetting, embeddedAuthorization, Route, startRequest, trustedAuthorities } from "@planwright/state/network"
 import type { CliConfig } from "../cliConfig/cliConfig.ts"
 import { errorCode, InstallFailure, messageOf } from "../failure.ts"
 import { describeSize, limits } from "../limits.ts"
 import type { OnProgress } from "../progress.ts"
 import { netrcAuthorization } from "./netrc.ts"
-import { askProxy, bareHost, embeddedAuthorization, openTunnel, portOf, proxyFor } from "./proxy.ts"
-import { trustedAuthorities } from "./trust.ts"
 
 export interface Request {
   readonly url: URL
@@ -54,6 +51,7 @@ export const resolveUrl = (reference: string, base?: URL): URL => {
 
 const connectionFailure = (url: URL, cause: unknown): InstallFailure => {
   if (cause instanceof InstallFailure) return cause
+  if (cause instanceof BadSetting) return new InstallFailure(cause.message)
   const message = `Cannot fetch ${showUrl(url)}: ${messageOf(cause) || errorCode(cause)}.`
   if (!/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(errorCode(cause) ?? "")) return new Transient(message)
   return new InstallFailure(`${message} To trust another authority, name its certificate in SSL_CERT_FILE.`)
@@ -78,16 +76,15 @@ async function* limited(url: URL, response: http.IncomingMessage, limit: number)
 export class Client {
   readonly config: CliConfig
   readonly #onProgress: OnProgress
-  readonly #secureContext: tls.SecureContext
-  /** Node lets the process end while these connections are idle. */
-  readonly #agents: { readonly http: http.Agent; readonly https: https.Agent }
+  readonly #route: Route
 
   constructor(config: CliConfig, onProgress: OnProgress) {
     this.config = config
     this.#onProgress = onProgress
-    this.#secureContext = trustedAuthorities(config.env)
-    const options = { keepAlive: true, timeout: 5000, secureContext: this.#secureContext }
-    this.#agents = { http: new http.Agent(options), https: new https.Agent(options) }
+    const { env } = config
+    this.#route = new Route(env, () => ({ secureContext: createSecureContext({ ca: trustedAuthorities(env) }) }), {
+      keepAlive: true,
+    })
   }
 
   /** For small documents, which are held in memory. */
@@ -187,30 +184,6 @@ export class Client {
     )
   }
 
-  async #start(
-    url: URL,
-    headers: http.OutgoingHttpHeaders,
-    timeout: number,
-    signal: AbortSignal,
-  ): Promise<http.ClientRequest> {
-    const secure = url.protocol === "https:"
-    const host = bareHost(url)
-    const target = { host, port: portOf(url), path: url.pathname + url.search, headers, timeout, signal }
-    const proxy = proxyFor(url, this.config.env)
-    if (proxy === undefined) {
-      return secure
-        ? https.request({ ...target, agent: this.#agents.https })
-        : http.request({ ...target, agent: this.#agents.http })
-    }
-    const toProxy = { timeout, signal, agent: proxy.protocol === "https:" ? this.#agents.https : this.#agents.http }
-    if (!secure) return askProxy(proxy, { ...toProxy, path: url.origin + target.path, headers })
-    const socket = await openTunnel(proxy, url, toProxy)
-    const servername = isIP(host) === 0 ? host : undefined
-    const createConnection = (): tls.TLSSocket =>
-      tls.connect({ socket, host, servername, secureContext: this.#secureContext }).setTimeout(timeout)
-    return https.request({ ...target, createConnection })
-  }
-
   async #send(
     url: URL,
     authorization: string | undefined,
@@ -218,12 +191,11 @@ export class Client {
     signal: AbortSignal,
   ): Promise<http.IncomingMessage> {
     const headers = {
-      host: url.host,
       "user-agent": `Planwright/${VERSION}`,
       "x-terraform-version": TERRAFORM_LEVEL,
       ...(authorization && { authorization }),
     }
-    const request = await this.#start(url, headers, timeout, signal)
+    const request = await startRequest(this.#route, url, { headers, timeout, signal })
     return new Promise((resolve, reject) => {
       let answered: http.IncomingMessage | undefined
       request.on("response", (response) => resolve((answered = response)))

@@ -1,7 +1,7 @@
 import { join } from "node:path"
+import { basicAuthorization } from "@planwright/state/network"
 import type { Environment } from "../cliConfig/locations.ts"
 import { readBytes } from "../disk.ts"
-import { basicAuthorization } from "./proxy.ts"
 
 /** The sign-in that the user's .netrc holds for a download's host. */
 export const netrcAuthorization = (url: URL, env: Environment): string | undefined => {

@@ -1,5 +1,8 @@
 import { createHash } from "node:crypto"
 import { STATUS_CODES, validateHeaderName, validateHeaderValue } from "node:http"
+import { createSecureContext } from "node:tls"
+import { Route } from "../../network/route.ts"
+import { trustedAuthorities } from "../../network/trust.ts"
 import { parseLockInfo } from "../../store/backend.ts"
 import type { Backend, LockInfo, StateLock, StateSlot } from "../../store/backend.ts"
 import { describeCause } from "../../store/error.ts"
@@ -44,13 +47,21 @@ const requestHeaders = (settings: HttpSettings, lookup: Lookup): Map<string, str
   return headers
 }
 
-const clientOptions = (settings: HttpSettings, lookup: Lookup): ClientOptions => {
+const clientOptions = (settings: HttpSettings, lookup: Lookup, env: Environment): ClientOptions => {
   const count = (name: TextArgument, usual: string): number => parseCount(`"${name}"`, lookup(name) ?? usual)
   const [cert, key] = [lookup("client_certificate_pem"), lookup("client_private_key_pem")]
   if (!cert !== !key) throw new Error('"client_certificate_pem" and "client_private_key_pem" must be set together')
+  const route = new Route(env, () => ({
+    secureContext: createSecureContext({
+      cert,
+      key,
+      ca: lookup("client_ca_certificate_pem") ?? trustedAuthorities(env),
+    }),
+    rejectUnauthorized: !settings.skip_cert_verification,
+  }))
   return {
     headers: requestHeaders(settings, lookup),
-    tls: { cert, key, ca: lookup("client_ca_certificate_pem"), rejectUnauthorized: !settings.skip_cert_verification },
+    route,
     retries: count("retry_max", "2"),
     minWait: count("retry_wait_min", "1"),
     maxWait: count("retry_wait_max", "30"),
@@ -125,7 +136,7 @@ export const httpBackend = (settings: HttpSettings, env: Environment): Backend =
   const url = parseAddress(required(lookup("address"), "address", "TF_HTTP_ADDRESS"), "address")
   const update = { method: lookup("update_method") ?? "POST", url }
   const endpoints = { update, lock: optional("lock"), unlock: optional("unlock") }
-  const options = clientOptions(settings, lookup)
+  const options = clientOptions(settings, lookup, env)
   const refuse = (): Promise<never> => Promise.reject(new Error("The http backend has only the default workspace"))
   return {
     open: async (workspace) => (workspace === DEFAULT_WORKSPACE ? httpSlot(endpoints, options) : refuse()),

@@ -1,14 +1,15 @@
 import { createHash } from "node:crypto"
-import { request as plainRequest } from "node:http"
-import { request as secureRequest } from "node:https"
-import type { RequestOptions } from "node:https"
 import { buffer } from "node:stream/consumers"
 import { setTimeout as sleep } from "node:timers/promises"
+import { BadSetting } from "../../network/badSetting.ts"
+import { embeddedAuthorization } from "../../network/proxy.ts"
+import { startRequest } from "../../network/route.ts"
+import type { Route } from "../../network/route.ts"
 
 export interface ClientOptions {
   /** They can hold credentials, so they are never sent on to another origin. */
   readonly headers: ReadonlyMap<string, string>
-  readonly tls: Pick<RequestOptions, "ca" | "cert" | "key" | "rejectUnauthorized">
+  readonly route: Route
   readonly retries: number
   /** In seconds. */
   readonly minWait: number
@@ -25,16 +26,25 @@ export interface Response {
 const SILENCE_LIMIT = 120_000
 const MAX_REDIRECTS = 10
 
-const sendOnce = (method: string, url: URL, body: Uint8Array | undefined, options: ClientOptions): Promise<Response> =>
-  new Promise((resolve, reject) => {
-    const send = url.protocol === "https:" ? secureRequest : plainRequest
-    const headers = Object.fromEntries(options.headers)
-    if (body) {
-      headers["content-type"] = "application/json"
-      headers["content-length"] = String(body.length)
-      headers["content-md5"] = createHash("md5").update(body).digest("base64")
-    }
-    const request = send(url, { ...options.tls, method, headers, agent: false, timeout: SILENCE_LIMIT }, (response) => {
+const sendOnce = async (
+  method: string,
+  url: URL,
+  body: Uint8Array | undefined,
+  options: ClientOptions,
+): Promise<Response> => {
+  const authorization = embeddedAuthorization(url)
+  const headers: Record<string, string> = {
+    ...(authorization && { authorization }),
+    ...Object.fromEntries(options.headers),
+  }
+  if (body) {
+    headers["content-type"] = "application/json"
+    headers["content-length"] = String(body.length)
+    headers["content-md5"] = createHash("md5").update(body).digest("base64")
+  }
+  const request = await startRequest(options.route, url, { method, headers, timeout: SILENCE_LIMIT })
+  return new Promise((resolve, reject) => {
+    request.on("response", (response) => {
       const head = {
         status: response.statusCode ?? 0,
         location: response.headers.location,
@@ -46,6 +56,7 @@ const sendOnce = (method: string, url: URL, body: Uint8Array | undefined, option
     request.on("error", reject)
     request.end(body)
   })
+}
 
 const follow = async (
   method: string,
@@ -74,7 +85,9 @@ export const send = async (
   options: ClientOptions,
 ): Promise<Response> => {
   for (let tries = 0; tries < options.retries; tries++) {
-    const response = await follow(method, url, body, options).catch(() => undefined)
+    const response = await follow(method, url, body, options).catch((cause: unknown) => {
+      if (cause instanceof BadSetting) throw cause
+    })
     if (response && !isPassing(response.status)) return response
     await sleep(1000 * Math.min(options.maxWait, response?.retryAfter || options.minWait * 2 ** tries))
   }

@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs"
+import { createSecureContext } from "node:tls"
 import { state as sdkNotices } from "@aws-sdk/core/client"
+import { Route, routedAgent } from "../../network/route.ts"
+import { trustedAuthorities } from "../../network/trust.ts"
 import { required } from "../settings.ts"
 import type { BackendContext } from "../settings.ts"
+import { guardAccount } from "./account.ts"
 import { credentialSource, userPath } from "./credentials.ts"
 import type { ClientOptions, S3Settings } from "./credentials.ts"
 
@@ -25,6 +29,31 @@ const endpointOf = (
   return url
 }
 
+const CONNECTION_LIMIT = 30_000
+
+/** Given only the options of an agent, the SDK would drop them for every upload of 2 MB or more. */
+const requestHandler = (settings: S3Settings, context: BackendContext): ClientOptions["requestHandler"] => {
+  const { env } = context
+  const bundle = settings.custom_ca_bundle ?? env["AWS_CA_BUNDLE"]
+  const ca = bundle ? readFileSync(userPath(bundle, context)) : undefined
+  const proxies = {
+    ...env,
+    HTTP_PROXY: settings.http_proxy ?? env["HTTP_PROXY"],
+    HTTPS_PROXY: settings.https_proxy ?? env["HTTPS_PROXY"],
+    NO_PROXY: settings.no_proxy ?? env["NO_PROXY"],
+  }
+  const route = new Route(proxies, () => ({
+    secureContext: createSecureContext({ ca: ca ?? trustedAuthorities(env) }),
+    rejectUnauthorized: !settings.insecure,
+  }))
+  return {
+    httpAgent: routedAgent(route, "http:", CONNECTION_LIMIT),
+    httpsAgent: routedAgent(route, "https:", CONNECTION_LIMIT),
+    connectionTimeout: CONNECTION_LIMIT,
+    socketTimeout: 120_000,
+  }
+}
+
 /** How to reach and sign for each service. */
 export const serviceOptions = (
   settings: S3Settings,
@@ -33,11 +62,7 @@ export const serviceOptions = (
   // Otherwise the SDK prints a notice about the versions of Node that it will support.
   sdkNotices.warningEmitted = true
   const { env } = context
-  const bundle = settings.custom_ca_bundle ?? env["AWS_CA_BUNDLE"]
-  const httpsAgent = {
-    ca: bundle ? readFileSync(userPath(bundle, context)) : undefined,
-    rejectUnauthorized: !settings.insecure,
-  }
+  const handler = requestHandler(settings, context)
   const retryMode = settings.retry_mode ?? "standard"
   if (retryMode !== "standard" && retryMode !== "adaptive") throw new Error('"retry_mode" must be standard or adaptive')
   const options = (service: "s3" | "dynamodb" | "sts"): ClientOptions => ({
@@ -47,9 +72,10 @@ export const serviceOptions = (
     retryMode,
     useFipsEndpoint: settings.use_fips_endpoint,
     useDualstackEndpoint: settings.use_dualstack_endpoint,
-    requestHandler: { httpsAgent, connectionTimeout: 30_000, socketTimeout: 120_000 },
+    requestHandler: handler,
   })
-  const credentials = credentialSource(settings, context, options("sts"))
+  const sts = { ...options("sts"), ...(settings.sts_region && { region: settings.sts_region }) }
+  const credentials = guardAccount(settings, credentialSource(settings, context, sts), sts)
   return { s3: { ...options("s3"), credentials }, dynamodb: { ...options("dynamodb"), credentials } }
 }
 

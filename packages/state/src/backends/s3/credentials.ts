@@ -10,7 +10,7 @@ import type { BackendContext, Settings } from "../settings.ts"
 export type S3Settings = Settings<typeof S3>
 
 type Credentials = Awaited<ReturnType<ReturnType<typeof fromIni>>>
-type Source = () => Promise<Credentials>
+export type Source = () => Promise<Credentials>
 
 /** What the clients of every service have in common. */
 export type ClientOptions = Pick<

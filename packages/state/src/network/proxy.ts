@@ -2,8 +2,8 @@ import * as http from "node:http"
 import * as https from "node:https"
 import { BlockList, isIP } from "node:net"
 import type { Socket } from "node:net"
-import type { Environment } from "../cliConfig/locations.ts"
-import { InstallFailure } from "../failure.ts"
+import type { Environment } from "../backends/settings.ts"
+import { BadSetting } from "./badSetting.ts"
 
 export const bareHost = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "")
 
@@ -38,10 +38,10 @@ export const proxyFor = (url: URL, env: Environment): URL | undefined => {
   const exempt = ["127.0.0.0/8", "::1", ...variable("NO_PROXY").toLowerCase().split(",")]
   if (exempt.some((entry) => exempts(entry.trim(), url))) return undefined
   const text = setting.includes("://") ? setting : `http://${setting}`
-  if (!URL.canParse(text)) throw new InstallFailure(`${name} is not a URL.`)
+  if (!URL.canParse(text)) throw new BadSetting(`${name} is not a URL.`)
   const proxy = new URL(text)
   if (proxy.protocol === "http:" || proxy.protocol === "https:") return proxy
-  throw new InstallFailure(`${name} names a ${proxy.protocol.slice(0, -1)} proxy. Only http and https are supported.`)
+  throw new BadSetting(`${name} names a ${proxy.protocol.slice(0, -1)} proxy. Only http and https are supported.`)
 }
 
 export const basicAuthorization = (user: string, password: string): string =>
