@@ -8,7 +8,15 @@ export type { Value } from "@planwright/values"
 export type * from "./api/options.ts"
 export type * from "./api/project.ts"
 export type * from "./api/results.ts"
-export type * from "./extensions/api.ts"
+export type {
+  AttributePath,
+  ConfiguredInstance,
+  Extension,
+  Finding,
+  GlueOverrides,
+  NextGlue,
+} from "./extensions/api.ts"
+export type { ExtensionApplyOracle, ExtensionPlanOracle, PhaseWatcher } from "./extensions/api.ts"
 export { fromPlain, toPlain } from "./extensions/values.ts"
 export { ProjectError } from "./failure.ts"
 export { openProject } from "./openProject.ts"

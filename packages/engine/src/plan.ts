@@ -5,7 +5,15 @@ import { toPlain } from "@planwright/model"
 import { encodeSavedPlan } from "@planwright/plan"
 import type { ResourceChange as PlannedChange, SavedPlan } from "@planwright/plan"
 import { planJson, planSummary } from "@planwright/render"
-import type { Cause, Diagnostic, OutputChange, Plan, PlanMode, ResourceChange, Summary } from "./api/results.ts"
+import type {
+  ChangeCause,
+  Diagnostic,
+  OutputChange,
+  Plan,
+  PlanMode,
+  ResourceChange,
+  ChangeSummary,
+} from "./api/results.ts"
 import type { Root } from "./configuration.ts"
 import { explainedText, explainerOf } from "./explanation.ts"
 import { ProjectError, publicDiagnostics } from "./failure.ts"
@@ -34,7 +42,7 @@ const plainChange = (change: PlannedChange): ResourceChange => ({
   generatedConfig: change.generatedConfig,
 })
 
-export const plainSummary = ({ add, change, remove, import: imported, invocations }: Summary): Summary => ({
+export const plainSummary = ({ add, change, remove, import: imported, invocations }: ChangeSummary): ChangeSummary => ({
   add,
   change,
   remove,
@@ -48,7 +56,7 @@ export class ProjectPlan implements Plan {
   readonly errored: boolean
   readonly complete: boolean
   readonly applyable: boolean
-  readonly summary: Summary
+  readonly summary: ChangeSummary
   readonly warnings: ReadonlyArray<Diagnostic>
   readonly #contents: PlanContents
   #changes: Plan["changes"] | undefined
@@ -94,7 +102,7 @@ export class ProjectPlan implements Plan {
     })))
   }
 
-  why(address: string): ReadonlyArray<Cause> {
+  why(address: string): ReadonlyArray<ChangeCause> {
     const causes = causesAt(explainerOf(this.#contents), address)
     if (causes) return plainCauses(causes)
     throw new ProjectError(publicDiagnostics([invalidAddress(address)]))

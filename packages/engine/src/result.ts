@@ -2,7 +2,7 @@ import type { Diagnostic as SourceDiagnostic } from "@planwright/hcl"
 import { toPlain } from "@planwright/model"
 import type { Summary as Tally } from "@planwright/render"
 import type { Value } from "@planwright/values"
-import type { ApplyResult, Diagnostic, Outputs, Summary } from "./api/results.ts"
+import type { ApplyResult, ChangeSummary, Diagnostic, Outputs } from "./api/results.ts"
 import { publicDiagnostics } from "./failure.ts"
 import { plainSummary } from "./plan.ts"
 
@@ -17,7 +17,7 @@ export const plainOutputs = (outputs: ReadonlyMap<string, Value>): Outputs =>
 
 export class ProjectResult implements ApplyResult {
   readonly approved: boolean
-  readonly summary: Summary
+  readonly summary: ChangeSummary
   readonly outputs: Outputs
   readonly warnings: ReadonlyArray<Diagnostic>
   readonly #contents: ResultContents

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module"
-import type { Extension, InstanceAddress, Watcher } from "@planwright/engine"
+import type { Extension, InstanceAddress, PhaseWatcher } from "@planwright/engine"
 
 type Attributes = Record<string, string | undefined>
 
@@ -41,7 +41,7 @@ const loadApi = (): Api => {
 const epoch = (time = performance.now()): number => performance.timeOrigin + time
 
 /** The spans of one plan or one apply. They hold no value and no diagnostic, since either could show a secret. */
-class PhaseSpans implements Watcher {
+class PhaseSpans implements PhaseWatcher {
   readonly #api: Api
   readonly #tracer: Tracer
   readonly #root: Span
@@ -83,7 +83,7 @@ class PhaseSpans implements Watcher {
     }
   }
 
-  readonly observe: NonNullable<Watcher["observe"]> = (event, instance) => {
+  readonly observe: NonNullable<PhaseWatcher["observe"]> = (event, instance) => {
     if (event.type !== "provider_call") return
     const attributes = { "planwright.provider": event.provider, "planwright.type": event.resourceType }
     this.#start(`provider ${event.method}`, instance, epoch(event.time), attributes).end(
@@ -91,7 +91,7 @@ class PhaseSpans implements Watcher {
     )
   }
 
-  readonly finish: NonNullable<Watcher["finish"]> = ({ failed }) => this.#end(this.#root, failed)
+  readonly finish: NonNullable<PhaseWatcher["finish"]> = ({ failed }) => this.#end(this.#root, failed)
 }
 
 /** Records an OpenTelemetry span for each plan and apply, each instance in it, and each call to a provider. */

@@ -7,9 +7,9 @@ import type { Effect } from "effect/Effect"
 import { Configuration } from "./configuration.ts"
 
 export type { ApplyGlue, Performed } from "@planwright/applying"
-export type { Step } from "@planwright/plan"
+export type { Step as ApplyStep } from "@planwright/plan"
 
-export interface ApplyOptions {
+export interface ExecutorOptions {
   /** From `session.begin(plan.refreshedState)`. Afterwards, save its `state`, whether or not there were errors. */
   readonly journal: Journal & { readonly state: State }
   readonly parallelism?: number | undefined
@@ -24,7 +24,7 @@ export interface ApplyOptions {
 export const applyPlan = (
   plan: Plan,
   configuration: Configuration,
-  { env = {}, parallelism = 10, ...options }: ApplyOptions,
+  { env = {}, parallelism = 10, ...options }: ExecutorOptions,
 ): Effect<ReadonlyArray<Diagnostic>> => {
   if (!Number.isInteger(parallelism) || parallelism < 1) throw new TypeError("parallelism must be 1 or more.")
   return executor.applyPlan(plan, Configuration.prepared(configuration), { ...options, env, parallelism })

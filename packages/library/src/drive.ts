@@ -11,7 +11,7 @@ export interface DriveOptions {
   readonly allowDeferral?: boolean | undefined
 }
 
-export interface Driven<Glue> {
+export interface DriveResult<Glue> {
   readonly glue: Glue
   /** The root module's outputs, but for those that failed. */
   readonly outputs: ReadonlyMap<string, Value>
@@ -24,7 +24,7 @@ export const drivePlanning = <Glue extends PlanGlue>(
   configuration: Configuration,
   buildGlue: (oracle: PlanningOracle) => Glue,
   { allowDeferral }: DriveOptions = {},
-): Effect.Effect<Driven<Glue>> =>
+): Effect.Effect<DriveResult<Glue>> =>
   Effect.suspend(() => {
     const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z")
     return Effect.map(

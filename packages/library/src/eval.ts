@@ -5,10 +5,10 @@ export type {
   LifecycleSettings,
 } from "@planwright/eval"
 export type { PlanGlue, PlannedInstance, PlanningOracle } from "@planwright/eval"
-export { type Checked, type Diagnostic, formatRange, type Range } from "@planwright/hcl"
+export { type Checked, type Diagnostic as SourceDiagnostic, formatRange, type Range } from "@planwright/hcl"
 export { ANY_KEY, type InstanceAddress, type InstanceKey, type ModuleAddress } from "@planwright/model"
 export type { Provider, ProviderAddress, ResourceAddress, ResourceSchema } from "@planwright/model"
 export { type Type, unknownValue, unmarkDeep, type Value } from "@planwright/values"
 export { type Configuration, type ConfigurationOptions, loadConfiguration } from "./configuration.ts"
 export { type ContractCase, planGlueContract } from "./contract.ts"
-export { type Driven, type DriveOptions, drivePlanning } from "./drive.ts"
+export { type DriveResult, type DriveOptions, drivePlanning } from "./drive.ts"

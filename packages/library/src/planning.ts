@@ -7,8 +7,9 @@ import type { Effect } from "effect/Effect"
 import { Configuration } from "./configuration.ts"
 
 export { parseSelector, type Selector } from "@planwright/model"
-export { type ExecutionGraph, type Invocation, type Plan, printGraph, type ResourceChange } from "@planwright/plan"
-export type { PlannerGlue, PlanOptions } from "@planwright/planning"
+export { type ExecutionGraph, type Invocation, printGraph } from "@planwright/plan"
+export type { Plan as EnginePlan, ResourceChange as PlannedChange } from "@planwright/plan"
+export type { PlannerGlue, PlanOptions as PlannerOptions } from "@planwright/planning"
 
 /** Plans the changes that would make the objects in `previous` match the configuration. It writes to no state. */
 export const planChanges = (

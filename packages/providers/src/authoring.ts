@@ -1,6 +1,7 @@
 export { ExactNumber, Typed, Unknown } from "@planwright/model"
 export type { Plain, TypeNotation } from "@planwright/model"
-export type { Attribute, Attributes, Config, Planned, Result, State } from "./define/attributes.ts"
+export type { Attribute, Attributes, Config as ConfigOf, Planned as PlannedOf } from "./define/attributes.ts"
+export type { Result as ResultOf, State as StateOf } from "./define/attributes.ts"
 export { defineProvider } from "./define/definition.ts"
 export type { ProviderDefinition } from "./define/definition.ts"
 export type { Call } from "./define/handlers.ts"

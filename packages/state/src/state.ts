@@ -101,7 +101,7 @@ export class State implements StateReader {
   serial = 0
   outputs: Map<string, Value> = new Map()
   checks: ReadonlyArray<CheckResult> = []
-  /** The fields that we do not know, outside objects, by the place in the file where they stood. */
+  /** The fields that we do not know, outside objects, by the place in the file where they stood. @internal */
   unknownFields: ReadonlyMap<string, ReadonlyMap<string, Json>> = new Map()
 
   #resources = new Map<string, Resource>()
@@ -164,12 +164,12 @@ export class State implements StateReader {
     return this.storedResources().flatMap(({ entries }) => entries)
   }
 
-  /** In no order. */
+  /** In no order. @internal */
   resourceProviders(): Iterable<Pick<StoredResource, "address" | "provider">> {
     return this.#resources.values()
   }
 
-  /** In address order. */
+  /** In address order. @internal */
   storedResources(): ReadonlyArray<StoredResource> {
     return [...this.#resources.values()]
       .sort((a, b) => compareResources(a.address, b.address))

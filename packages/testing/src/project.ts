@@ -27,7 +27,7 @@ export interface TestProjectOptions extends Omit<
   readonly destroyTimeout?: number | undefined
 }
 
-export interface Edit {
+export interface ProjectEdit {
   /** By relative path. Null removes a file. Nothing on disk changes. */
   readonly files?: Readonly<Record<string, string | Uint8Array | null>> | undefined
   /** Undefined unsets a variable. */
@@ -37,7 +37,7 @@ export interface Edit {
 /** A project whose state is in memory, whatever its backend block says. */
 export interface TestProject extends Project {
   /** Changes the named files and variables for later operations, and leaves the others. */
-  edit(edit: Edit): void
+  edit(edit: ProjectEdit): void
   /**
    * Stops any operation in progress, destroys everything with the files and variables of the last apply, and closes.
    * Rejects with a `LeftoverError` if something remains.

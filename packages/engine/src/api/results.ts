@@ -1,8 +1,8 @@
-import type { Cause, CauseKind } from "@planwright/explain"
+import type { Cause as ChangeCause } from "@planwright/explain"
 import type { DeferralReason, Plain } from "@planwright/model"
 import type { ChangeAction, ChangeReason, PlanMode } from "@planwright/plan"
 
-export type { Cause, CauseKind, ChangeAction, ChangeReason, DeferralReason, PlanMode }
+export type { ChangeAction, ChangeCause, ChangeReason, DeferralReason, PlanMode }
 
 export interface Diagnostic {
   readonly severity: "error" | "warning"
@@ -41,7 +41,7 @@ export interface OutputChange {
 }
 
 /** Numbers of objects, where a replacement both adds and removes one, and of actions invoked. */
-export interface Summary {
+export interface ChangeSummary {
   readonly add: number
   readonly change: number
   readonly remove: number
@@ -63,13 +63,13 @@ export interface Plan {
   readonly drift: ReadonlyArray<ResourceChange>
   readonly deferred: ReadonlyArray<{ readonly reason: DeferralReason; readonly change: ResourceChange }>
   readonly outputs: ReadonlyArray<OutputChange>
-  readonly summary: Summary
+  readonly summary: ChangeSummary
   readonly warnings: ReadonlyArray<Diagnostic>
   /**
    * The changes at or under an address (or of `output.NAME`), then every step back to their root causes.
    * Empty if nothing changes there.
    */
-  why(address: string): ReadonlyArray<Cause>
+  why(address: string): ReadonlyArray<ChangeCause>
   /** As `plan` prints it. By default without colour, and 78 columns wide. */
   toText(options?: { readonly color?: boolean | undefined; readonly width?: number | undefined }): string
   /** What `show -json` prints, as `JSON.parse` reads it. It holds sensitive values. */
@@ -84,7 +84,7 @@ export interface ApplyResult {
   /** False when `approve` said no. */
   readonly approved: boolean
   /** What was done, in all rounds. */
-  readonly summary: Summary
+  readonly summary: ChangeSummary
   readonly outputs: Outputs
   /** Apart from those of the plans. */
   readonly warnings: ReadonlyArray<Diagnostic>

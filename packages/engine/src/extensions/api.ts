@@ -29,13 +29,13 @@ export type Pending<A> = Effect<A> & PromiseLike<A>
 export type Eventually<A> = A | PromiseLike<A> | Effect<A, unknown>
 
 /** The extensions further down the list, and then the engine. */
-export type Next<Glue> = {
+export type NextGlue<Glue> = {
   readonly [Name in keyof Glue]: Glue[Name] extends (...args: infer Args) => Effect<infer Answer>
     ? (...args: Args) => Pending<Answer>
     : never
 }
 
-export interface Watcher {
+export interface PhaseWatcher {
   /** Told of each event of the phase. `instance` is the one that was being planned or applied, if any. */
   readonly observe?: (event: EngineEvent, instance: InstanceAddress | undefined) => void
   /** Awaited when the phase ends, however it ends. */
@@ -46,7 +46,7 @@ export interface Watcher {
  * Each method answers with what `next` answered, with findings to add to that, or with nothing. If it neither calls
  * `next` nor finds an error, `next` is called after it.
  */
-export type Overrides<Glue> = Watcher & {
+export type GlueOverrides<Glue> = PhaseWatcher & {
   readonly [Name in keyof Glue]?: Glue[Name] extends (...args: infer Args) => Effect<infer Answer>
     ? (...args: Args) => Eventually<Answer | ReadonlyArray<Finding> | void>
     : never
@@ -81,9 +81,9 @@ export interface Extension {
   /** Shown in errors. A saved plan records it, and is applied only with the same names in the same order. */
   readonly name: string
   /** Called once for each plan. */
-  readonly plan?: (next: Next<PlannerGlue>, oracle: ExtensionPlanOracle) => Overrides<PlannerGlue>
+  readonly plan?: (next: NextGlue<PlannerGlue>, oracle: ExtensionPlanOracle) => GlueOverrides<PlannerGlue>
   /** Called once for each apply. */
-  readonly apply?: (next: Next<ApplyGlue>, oracle: ExtensionApplyOracle) => Overrides<ApplyGlue>
+  readonly apply?: (next: NextGlue<ApplyGlue>, oracle: ExtensionApplyOracle) => GlueOverrides<ApplyGlue>
   /**
    * Answers with the attributes to set, with findings, or with nothing. It runs in validation, at plan and again at
    * apply, and must then give the same result wherever its input is the same.

@@ -10,7 +10,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type { Observable } from "rxjs"
-import type { Extension, Next, Overrides, Watcher } from "./api.ts"
+import type { Extension, NextGlue, GlueOverrides, PhaseWatcher } from "./api.ts"
 import { callStorage, eventually } from "./call.ts"
 import { abandon, fault, isRecord, isThenable, Misuse, readFindings, strayMethod } from "./findings.ts"
 import { Layer, refusal, subjectOf } from "./layer.ts"
@@ -53,9 +53,9 @@ export class Stack<Glue extends object> implements Surroundings {
   readonly #part: "plan" | "apply"
   readonly #rules: Readonly<Record<string, MethodRules>>
   /** The innermost first. */
-  readonly #watchers: Array<readonly [Extension, Watcher]> = []
+  readonly #watchers: Array<readonly [Extension, PhaseWatcher]> = []
   /** The first failure of each `observe`, which is then told no more. */
-  readonly #unobservant = new Map<Watcher, Diagnostic>()
+  readonly #unobservant = new Map<PhaseWatcher, Diagnostic>()
   readonly #observing = new Set<PromiseLike<unknown>>()
 
   constructor(part: "plan" | "apply", rules: GlueRules<Glue>) {
@@ -72,7 +72,7 @@ export class Stack<Glue extends object> implements Surroundings {
   build(
     own: Glue,
     extensions: ReadonlyArray<Extension>,
-    overridesOf: (extension: Extension, next: Next<Glue>) => Overrides<Glue>,
+    overridesOf: (extension: Extension, next: NextGlue<Glue>) => GlueOverrides<Glue>,
     siteOf: (subject: Site & { readonly address: InstanceAddress }) => Site,
   ): Glue {
     const layered = extensions
@@ -92,7 +92,7 @@ export class Stack<Glue extends object> implements Surroundings {
   #around(inner: Methods, extension: Extension, overridesOf: Parameters<Stack<Glue>["build"]>[2]): Methods {
     const layers = mapValues(this.#rules, (rules, name) => new Layer(extension, name, rules, inner[name]!, this))
     try {
-      const next = mapValues(layers, (layer) => layer.next) as Next<Glue>
+      const next = mapValues(layers, (layer) => layer.next) as NextGlue<Glue>
       const overrides = checkOverrides(overridesOf(extension, next), Object.keys(layers))
       this.#watchers.push([extension, overrides])
       return mapValues(layers, (layer, name) => {
@@ -129,7 +129,7 @@ export class Stack<Glue extends object> implements Surroundings {
     }
   }
 
-  #finishOne(extension: Extension, watcher: Watcher, failed: boolean): Effect.Effect<Diagnostics> {
+  #finishOne(extension: Extension, watcher: PhaseWatcher, failed: boolean): Effect.Effect<Diagnostics> {
     const found = Effect.map(
       eventually(() => watcher.finish?.({ failed })),
       (reply) => (Array.isArray(reply) ? readFindings(reply).map((finding) => this.place(finding, undefined)) : []),

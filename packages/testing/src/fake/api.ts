@@ -1,6 +1,6 @@
 import type { Plain } from "@planwright/model"
 
-export type Attributes = Readonly<Record<string, Plain>>
+export type FakeAttributes = Readonly<Record<string, Plain>>
 
 /** `read` is also that of a data source. `open` is for ephemeral resources, and `invoke` for actions. */
 export type FakeOperation = "plan" | "create" | "update" | "delete" | "read" | "import" | "open" | "invoke"
@@ -11,7 +11,7 @@ export interface FakeObject {
   /** As a configuration refers to it: `aws_vpc`, `data.aws_ami`. */
   readonly type: string
   /** As a provider sees them: none is wrapped in `Sensitive`. */
-  readonly attributes: Attributes
+  readonly attributes: FakeAttributes
 }
 
 export interface FakeCall extends FakeObject {
@@ -23,9 +23,9 @@ export interface FakeBehavior {
   /** Attributes whose change replaces the object. Dots lead into nested blocks: `root_block_device.encrypted`. */
   readonly forcesReplacement?: ReadonlyArray<string> | undefined
   /** Values for computed attributes, in place of generated ones. They are unknown until apply. */
-  readonly computed?: Attributes | ((object: FakeObject) => Attributes) | undefined
+  readonly computed?: FakeAttributes | ((object: FakeObject) => FakeAttributes) | undefined
   /** Values for computed attributes that every plan knows already, such as defaults. */
-  readonly planned?: Attributes | ((attributes: Attributes) => Attributes) | undefined
+  readonly planned?: FakeAttributes | ((attributes: FakeAttributes) => FakeAttributes) | undefined
   /** Asked before each call. Text that it returns becomes the call's error. */
   readonly refuse?: ((call: FakeCall) => string | undefined) | undefined
 }
@@ -55,9 +55,9 @@ export interface FakeProvider {
   /** Those that exist now. */
   objects(target?: string): ReadonlyArray<FakeObject>
   /** Makes an object behind the engine's back, to import or to look up. `importId` defaults to its `id`. */
-  add(type: string, attributes: Attributes, importId?: string): FakeObject
+  add(type: string, attributes: FakeAttributes, importId?: string): FakeObject
   /** Changes objects behind the engine's back. Throws if there is none. */
-  drift(target: string, attributes: Attributes): void
+  drift(target: string, attributes: FakeAttributes): void
   /** Deletes objects behind the engine's back. Throws if there is none. */
   remove(target: string): void
   /** Returns a function that withdraws the failure. */

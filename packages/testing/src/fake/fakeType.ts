@@ -3,7 +3,7 @@ import type { BlockSchema, PlanRequest, ResourceSchema } from "@planwright/model
 import { dynamicType, identical, isMapping, isSequence, isWhollyKnown, nullValue } from "@planwright/values"
 import { pathsEqual, typesEqual } from "@planwright/values"
 import type { Path, Value } from "@planwright/values"
-import type { Attributes, FakeBehavior } from "./api.ts"
+import type { FakeAttributes, FakeBehavior } from "./api.ts"
 import { filled, leftToProvider, mapEach, memberNamed, Misuse, plainAttributes } from "./values.ts"
 import { readPlain, withAttributes } from "./values.ts"
 
@@ -104,7 +104,7 @@ export class FakeType {
     })
   }
 
-  #checked(given: Attributes): Attributes {
+  #checked(given: FakeAttributes): FakeAttributes {
     for (const [name, plain] of Object.entries(given)) {
       const { attribute, nested, type } = memberNamed(this.schema.block, name, this.name)
       if (nested) continue

@@ -6,12 +6,12 @@ import { listValue, mapType, mapValue, Mismatch, nullValue, numberValue, objectT
 import { objectValue, setType, setValue, stringValue, tupleValue, unknownValue, unmarkDeep } from "@planwright/values"
 import type { Type, Value } from "@planwright/values"
 import { digest } from "../digest.ts"
-import type { Attributes } from "./api.ts"
+import type { FakeAttributes } from "./api.ts"
 
 /** A mistake in what a test told the fake. */
 export class Misuse extends Error {}
 
-export const plainAttributes = (object: Value): Attributes => (toPlain(object) ?? {}) as Attributes
+export const plainAttributes = (object: Value): FakeAttributes => (toPlain(object) ?? {}) as FakeAttributes
 
 /** A test need not spell out every attribute of a nested object. */
 const lenient = (type: Type): Type => {
@@ -44,7 +44,7 @@ export const mapEach = (block: BlockSchema, object: Value, change: (held: Value,
     ? objectValue(members(block).map((member) => [member.name, change(object.value.get(member.name)!, member)]))
     : object
 
-export const withAttributes = (block: BlockSchema, object: Value, given: Attributes, owner: string): Value => {
+export const withAttributes = (block: BlockSchema, object: Value, given: FakeAttributes, owner: string): Value => {
   const values = new Map(
     Object.entries(given).map(([name, plain]) => [
       name,
