@@ -43,7 +43,9 @@ test("every command has help", async () => {
 test.for([
   ["login", 'does not support the command "login"'],
   ["paln", 'Did you mean "plan"?'],
-  ["init -from-module=x", "does not support it"],
+  ["validate -query", "does not support it"],
+  ["init -reconfigure -migrate-state", "Incompatible options"],
+  ["init -upgrade -lockfile=readonly", "Incompatible options"],
   ["apply a.plan -lock=false", "Options must come first"],
   ["plan -destroy -refresh-only", "one mode"],
   ["-chdir=absent plan", "Invalid option -chdir"],

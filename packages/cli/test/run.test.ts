@@ -117,6 +117,42 @@ test("console, graph, providers and validate", async () => {
   expect(JSON.parse((await run("validate -json")).stdout)).toMatchObject({ valid: false })
 })
 
+test("console -plan sees the planned values, and writes nothing", async () => {
+  const { ok, refused, read } = shell({
+    "main.tf": `
+      variable "v" {}
+      resource "terraform_data" "a" { input = var.v }
+      resource "terraform_data" "b" { input = sensitive(var.v) }`,
+  })
+  await ok("apply -auto-approve -var=v=old")
+  const before = read("terraform.tfstate")
+  const stdin = "terraform_data.a.input\nterraform_data.a.output\nterraform_data.b.input"
+  expect(await ok("console -var=v=new", { stdin })).toBe('"old"\n"old"\n(sensitive value)\n')
+  expect(await ok("console -plan -var=v=new", { stdin })).toBe('"new"\n(known after apply)\n(sensitive value)\n')
+  expect(await refused("console -plan", { stdin })).toContain("No value for required variable")
+  expect(read("terraform.tfstate")).toBe(before)
+})
+
+test("import -config reads another folder, and keeps the state here", async () => {
+  const { ok, refused, read } = shell({
+    "code/main.tf": 'module "m" { source = "./m" }',
+    "code/m/main.tf": 'resource "terraform_data" "a" {}',
+  })
+  await refused("import -config=absent module.m.terraform_data.a x")
+  await ok("import -config=code module.m.terraform_data.a x")
+  expect(JSON.parse(read("terraform.tfstate")).resources).toMatchObject([{ module: "module.m", name: "a" }])
+})
+
+test("graph -draw-cycles prints the graph, or names the cycle", async () => {
+  const { ok, refused, write } = shell({
+    "a.tf": 'resource "terraform_data" "a" { input = local.b }',
+    "b.tf": "locals { b = 1 }",
+  })
+  expect(await ok("graph -draw-cycles -module-depth=-1")).toBe(await ok("graph"))
+  write({ "b.tf": "locals { b = terraform_data.a.id }" })
+  expect(await refused("graph -draw-cycles")).toMatch(/Cycle.*local\.b/)
+})
+
 test("fmt", async () => {
   const { ok, run, read } = shell({ "a.tf": "a=1\n", "good.tf": "", "sub/b.tfvars": "b=1\n", ".hidden/c.tf": "c=1\n" })
   expect(await run("fmt -check -recursive")).toEqual({ status: 3, stdout: "a.tf\nsub/b.tfvars\n", stderr: "" })

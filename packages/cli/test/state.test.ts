@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs"
 import { join } from "node:path"
-import { describe, expect, test } from "vitest"
+import { startHttpState } from "@planwright/tooling"
+import { describe, expect, onTestFinished, test } from "vitest"
 import { shell } from "./shell.ts"
 
 const applied = async () => {
@@ -54,6 +55,21 @@ describe("state", () => {
     expect(JSON.parse(await ok("state pull")).serial).toBeGreaterThan(JSON.parse(pulled).serial + 2)
   })
 
+  test("show -json gives the object as show -json does, or the error", async () => {
+    const { ok, run } = await applied()
+    const [resource] = JSON.parse(await ok("show -json")).values.root_module.child_modules[0].resources
+    const shown = JSON.parse(await ok("state show -json module.m.terraform_data.c"))
+    expect(shown).toEqual({ format_version: "1.0", resource, diagnostics: [] })
+    await ok("state mv terraform_data.b module.x[0].module.y.terraform_data.b")
+    expect(JSON.parse(await ok("state show -json module.x[0].module.y.terraform_data.b")).resource.name).toBe("b")
+    const { status, stdout, stderr } = await run("state show -json terraform_data.absent")
+    expect([status, stderr, JSON.parse(stdout)]).toMatchObject([
+      1,
+      "",
+      { resource: null, diagnostics: [{ severity: "error" }] },
+    ])
+  })
+
   test("taint, untaint, show and replace-provider", async () => {
     const { ok, read } = await applied()
     await ok("taint terraform_data.b")
@@ -73,6 +89,14 @@ test("workspaces", async () => {
   await ok("workspace new blue")
   await ok("apply -auto-approve")
   expect([await ok("output -raw w"), await ok("workspace list")]).toEqual(["blue", "  default\n* blue\n\n"])
+  expect(JSON.parse(await ok("workspace list -json"))).toEqual({
+    format_version: "1.0",
+    workspaces: [
+      { name: "default", is_current: false },
+      { name: "blue", is_current: true },
+    ],
+    diagnostics: [],
+  })
   expect(await refused("workspace new blue")).toContain("already exists")
   expect(await refused("workspace new ../up")).toContain("Invalid workspace name")
   expect(await refused("workspace select green")).toContain("doesn't exist")
@@ -126,8 +150,24 @@ describe("init", () => {
     await ok("init")
     await ok("apply -auto-approve")
     expect(existsSync(join(dir, "a.tfstate"))).toBe(true)
-    await ok("init -reconfigure -backend-config=b.hcl")
+    await ok("init -reconfigure -force-copy -backend-config=b.hcl")
     expect(await ok("output -json")).toBe("{}\n")
+  })
+
+  test("a saved plan is bound to where its state is, and not to who signs in", async () => {
+    const server = await startHttpState()
+    onTestFinished(() => server.stop())
+    const { ok, refused } = shell({ ...backend("", "http"), "main.tf": 'output "a" { value = 1 }' })
+    const init = (path, user) =>
+      ok(
+        `init -reconfigure -backend-config=address=${server.backendArguments(path).address} -backend-config=username=${user}`,
+      )
+    await init("/one", "planner")
+    await ok("plan -out=saved")
+    await init("/two", "planner")
+    expect(await refused("apply saved")).toContain("backend")
+    await init("/one", "applier")
+    await ok("apply saved")
   })
 
   test("an unsupported backend is refused by name, but can be validated", async () => {

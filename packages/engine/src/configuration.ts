@@ -34,6 +34,8 @@ export interface RootOptions {
   readonly allVariables?: boolean
   /** The operation is going to use providers. */
   readonly warm?: boolean
+  /** Where the root module is, if not in the project's folder. It is relative to that folder. */
+  readonly dir?: string
 }
 
 /** Starts an operation: reads the lock file, and answers with the workspace. */
@@ -45,10 +47,10 @@ export const begin = (run: Run, warm: boolean): Step<string> =>
     return run.options.workspace ?? (yield* run.report.attempt("Cannot read the selected workspace", read))
   })
 
-export const loadRoot = (run: Run, { allVariables = false, warm = false }: RootOptions = {}): Step<Root> =>
+export const loadRoot = (run: Run, { allVariables = false, warm = false, dir = "." }: RootOptions = {}): Step<Root> =>
   Effect.gen(function* () {
     const workspace = yield* begin(run, warm)
-    const parsing = Effect.sync(() => loadModule(run.folder.files, run.folder.rootDir, "."))
+    const parsing = Effect.sync(() => loadModule(run.folder.files, run.folder.rootDir, dir))
     const module = yield* run.report.require(yield* phase(run, "parse", parsing))
     const inputs = allVariables ? yield* completeInputs(run, module) : availableInputs(run, module)
     yield* run.report.check()

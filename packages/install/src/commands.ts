@@ -8,6 +8,7 @@ import type { InstallOptions } from "./providers/installProviders.ts"
 import type { LockOptions } from "./providers/lockProviders.ts"
 import type { MirrorOptions } from "./providers/mirrorProviders.ts"
 import type { LockOutcome } from "./providers/selection.ts"
+import type { SessionOptions } from "./session.ts"
 
 const lazily = <Code, T>(load: () => Promise<Code>, run: (code: Code) => Effect.Effect<T>): Effect.Effect<T> =>
   Effect.flatMap(Effect.promise(load), run)
@@ -42,3 +43,9 @@ export const installingResolver = (options: ModuleOptions): ModuleResolver => {
       return (await installer).install(request, signal)
     })
 }
+
+/** Fills the root folder, which must be empty, with the files of a module from any source. */
+export const copyModule = (options: SessionOptions, source: string): Effect.Effect<Checked<void>> =>
+  attempt("Cannot copy the module", undefined, async (signal) =>
+    (await import("./modules/copyModule.ts")).copyModule(options, source, signal),
+  )

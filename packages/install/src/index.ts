@@ -1,6 +1,6 @@
 export { devOverrideWarnings, loadCliConfig } from "./cliConfig/cliConfig.ts"
 export type { CliConfig } from "./cliConfig/cliConfig.ts"
-export { installingResolver, installProviders, lockProviders, mirrorProviders } from "./commands.ts"
+export { copyModule, installingResolver, installProviders, lockProviders, mirrorProviders } from "./commands.ts"
 export { installedResolver } from "./modules/installed.ts"
 export { recordModules } from "./modules/manifest.ts"
 export type { Authentication, InstallEvent, OnProgress } from "./progress.ts"

@@ -1,7 +1,7 @@
 export { localStore } from "./backends/local.ts"
 export type { LocalOptions } from "./backends/local.ts"
 export { memoryStore } from "./backends/memory.ts"
-export { backendSchema, openBackend, readRemoteState, unsupportedBackend } from "./backends/open.ts"
+export { backendSchema, isPlaceArgument, openBackend, readRemoteState, unsupportedBackend } from "./backends/open.ts"
 export type { OpenBackendContext } from "./backends/open.ts"
 export type { BackendContext } from "./backends/settings.ts"
 export { sameContent, sameObject } from "./compare.ts"

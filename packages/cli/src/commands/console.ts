@@ -1,5 +1,5 @@
-import { loadRoot, loadTree, prepare } from "@planwright/engine/internal"
-import type { Root } from "@planwright/engine/internal"
+import { loadRoot, loadTree, planProject, prepare } from "@planwright/engine/internal"
+import type { Root, Run, Step } from "@planwright/engine/internal"
 import { openConsole } from "@planwright/eval"
 import type { Console } from "@planwright/eval"
 import { formatValue, hasErrors, parseExpression } from "@planwright/hcl"
@@ -7,9 +7,10 @@ import type { Checked, Expression } from "@planwright/hcl"
 import { printable } from "@planwright/render"
 import { dynamicValue } from "@planwright/values"
 import * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
 import { defineCommand } from "../command.ts"
 import type { Context } from "../command.ts"
-import { unsupported } from "../flags/flag.ts"
+import { toggle } from "../flags/flag.ts"
 import { inputFlags, lockFlags, stateFlags, variableFlags } from "../flags/shared.ts"
 import { currentState, withEngine } from "../withEngine.ts"
 
@@ -80,26 +81,43 @@ const withUnknowns = (root: Root): Root => {
   return { ...root, inputs }
 }
 
+const overState = (run: Run): Step<Console, Scope> =>
+  Effect.gen(function* () {
+    const root = withUnknowns(yield* loadRoot(run))
+    const { state } = yield* currentState(run, {}, root)
+    const { config } = yield* prepare(run, root, yield* loadTree(run, root, state), state)
+    return yield* openConsole(config, state)
+  })
+
+/** The state is locked only while the plan is made. */
+const overPlan = (run: Run): Step<Console> =>
+  Effect.flatMap(Effect.scoped(planProject(run, {})), ({ saved: { plan }, made }) => {
+    const current = plan.changes.filter(({ deposed, after }) => deposed === undefined && after.kind !== "null")
+    return openConsole(
+      made!.config,
+      plan.refreshedState,
+      new Map(current.map(({ address, after }) => [address.text, after])),
+    )
+  })
+
 export const consoleCommand = defineCommand({
   about: "It reads them from standard input, and changes nothing. A variable without a value is unknown.",
   flags: {
-    plan: unsupported('Save a plan, and read it with "show".'),
+    plan: toggle("Make a plan first, and evaluate against the values that it expects."),
     ...variableFlags,
     ...stateFlags,
-    // It neither asks nor locks.
+    // Only -plan asks or locks.
     ...Object.fromEntries(
       Object.entries({ ...inputFlags, ...lockFlags }).map(([name, flag]) => [name, { ...flag, help: undefined }]),
     ),
   },
   printsData: () => true,
   run: (context) =>
-    withEngine(context, (run) =>
+    // Piped lines are expressions, never the answers to questions.
+    withEngine(context.io.stdin().isTTY ? context : { ...context, flags: { ...context.flags, input: false } }, (run) =>
       Effect.gen(function* () {
-        const { io, view, prompter } = context
-        const root = withUnknowns(yield* loadRoot(run))
-        const { state } = yield* currentState(run, {}, root)
-        const { config } = yield* prepare(run, root, yield* loadTree(run, root, state), state)
-        const session = yield* openConsole(config, state)
+        const { flags, io, view, prompter } = context
+        const session = yield* flags.plan ? overPlan(run) : overState(run)
         const interactive = io.stdin().isTTY === true
         const piped: Lines = { next: () => prompter.line(), close: () => {} }
         const lines = yield* Effect.acquireRelease(

@@ -6,7 +6,7 @@ import { printable } from "@planwright/render"
 import * as Effect from "effect/Effect"
 import { defineCommand } from "../command.ts"
 import { readBytes } from "../files.ts"
-import { choice, text, unsupported } from "../flags/flag.ts"
+import { choice, text, toggle } from "../flags/flag.ts"
 import { variableFlags } from "../flags/shared.ts"
 import { Refusal } from "../refusal.ts"
 import { withEngine } from "../withEngine.ts"
@@ -49,7 +49,10 @@ export const graph = defineCommand({
   flags: {
     plan: text("FILE", "Show instead the operations that applying this saved plan performs."),
     type: choice(["plan", "apply"]),
-    "draw-cycles": unsupported('"validate" prints each cycle with its places in the source.'),
+    // As in OpenTofu, a cycle is an error that names its members, so a graph that is printed has none to draw.
+    "draw-cycles": toggle(undefined),
+    // The reference engines ignore it too.
+    "module-depth": text("N", undefined),
     ...variableFlags,
   },
   printsData: () => true,

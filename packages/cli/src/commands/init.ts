@@ -2,26 +2,30 @@ import { resolve } from "node:path"
 import { loadRoot, loadTree, neededProviders } from "@planwright/engine/internal"
 import type { Root, Run, Step } from "@planwright/engine/internal"
 import type { ModuleResolver } from "@planwright/eval"
-import { installingResolver, installProviders, LOCK_FILE } from "@planwright/install"
+import { copyModule, installingResolver, installProviders, LOCK_FILE } from "@planwright/install"
 import type { State } from "@planwright/state"
 import { findTestFiles, loadSuite, withTestProviders } from "@planwright/tftest"
 import type { Suite } from "@planwright/tftest"
 import * as Effect from "effect/Effect"
 import { defineCommand } from "../command.ts"
 import type { Context } from "../command.ts"
-import { choice, repeated, toggle, unsupported } from "../flags/flag.ts"
+import { choice, repeated, text, toggle, unsupported } from "../flags/flag.ts"
 import { inputFlags, lockFlags, messageFlags, testFlags, variableFlags } from "../flags/shared.ts"
 import { Refusal } from "../refusal.ts"
 import { announce, installationProgress } from "../view/installation.ts"
 import { withEngine } from "../withEngine.ts"
 import { backendFlags, initBackend } from "./initBackend.ts"
 
+const STATE_STORES = "It belongs to the experiment with state_store blocks."
+
 const flags = {
   upgrade: toggle("Take the newest modules and providers that the constraints allow."),
   get: toggle("Install no modules.", true),
   lockfile: choice(["readonly"], "Fail instead of changing the dependency lock file."),
   "plugin-dir": repeated("DIR", "Look for providers only in this folder."),
-  "from-module": unsupported("Copy the module into the folder first."),
+  "from-module": text("SOURCE", "First copy this module into the folder, which must be empty."),
+  "enable-pluggable-state-storage-experiment": unsupported(STATE_STORES),
+  "create-default-workspace": unsupported(STATE_STORES),
   ...testFlags,
   ...inputFlags,
   ...backendFlags,
@@ -78,17 +82,20 @@ export const init = defineCommand({
   flags,
   run: (context) => {
     const { flags, view } = context
-    if (flags.reconfigure && (flags["migrate-state"] || flags["force-copy"])) {
-      throw new Refusal(
-        "Incompatible options",
-        "-reconfigure leaves the state behind, while -migrate-state and -force-copy copy it.",
-      )
+    if (flags.reconfigure && flags["migrate-state"]) {
+      throw new Refusal("Incompatible options", "-reconfigure leaves the state behind, while -migrate-state copies it.")
     }
     if (flags.upgrade && flags.lockfile) {
       throw new Refusal("Incompatible options", "-upgrade changes the lock file, which -lockfile=readonly forbids.")
     }
     return withEngine(context, (run) =>
       Effect.gen(function* () {
+        const source = flags["from-module"]
+        if (source !== undefined) {
+          announce(view, "copying_configuration_message", "Copying configuration...")
+          const copied = yield* copyModule({ ...run.folder, cliConfig: run.providers.cliConfig }, source)
+          yield* run.report.check(copied.diagnostics)
+        }
         const root = yield* loadRoot(run)
         const tests = { testDirectory: flags["test-directory"] }
         if (root.module.files.length === 0 && findTestFiles(run.folder, tests).value.length === 0) {

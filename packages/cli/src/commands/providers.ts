@@ -1,28 +1,30 @@
 import { resolve } from "node:path"
 import { loadRoot, loadTree, neededProviders } from "@planwright/engine/internal"
-import type { Run, Step } from "@planwright/engine/internal"
+import type { Root, Run, Step } from "@planwright/engine/internal"
 import { providerRequirements } from "@planwright/eval"
 import type { Config } from "@planwright/eval"
 import { LOCK_FILE, lockProviders, mirrorProviders } from "@planwright/install"
 import { schemaToJson } from "@planwright/model"
 import { oneLine } from "@planwright/render"
 import type { State } from "@planwright/state"
+import { loadSuite, withTestProviders } from "@planwright/tftest"
+import type { Suite } from "@planwright/tftest"
 import * as Effect from "effect/Effect"
 import type { Scope } from "effect/Scope"
 import { defineCommand } from "../command.ts"
 import type { Context } from "../command.ts"
 import { repeated, text, toggle } from "../flags/flag.ts"
-import { variableFlags } from "../flags/shared.ts"
+import { testFlags, variableFlags } from "../flags/shared.ts"
 import { Refusal } from "../refusal.ts"
 import { loadSchemas } from "../schemas.ts"
 import { installationProgress } from "../view/installation.ts"
 import { currentState, withEngine } from "../withEngine.ts"
 
-const treeAndState = (run: Run): Step<{ readonly tree: Config; readonly state: State }, Scope> =>
+const treeAndState = (run: Run): Step<{ readonly root: Root; readonly tree: Config; readonly state: State }, Scope> =>
   Effect.gen(function* () {
     const root = yield* loadRoot(run)
     const { state } = yield* currentState(run, {}, root)
-    return { state, tree: yield* loadTree(run, root, state) }
+    return { root, state, tree: yield* loadTree(run, root, state) }
   })
 
 function* branches(config: Config, indent: string): Generator<string> {
@@ -41,18 +43,31 @@ function* branches(config: Config, indent: string): Generator<string> {
   }
 }
 
+const listed = (heading: string, sources: ReadonlyArray<string>): ReadonlyArray<string> =>
+  sources.length === 0
+    ? []
+    : [
+        `Providers required by ${heading}:\n\n`,
+        ...sources.toSorted().map((source) => `    provider[${oneLine(source)}]\n\n`),
+      ]
+
+const suiteOf = ({ flags }: Context<typeof testFlags>, run: Run, root: Root, tree: Config): Step<Suite> =>
+  loadSuite(run, root, tree, { testDirectory: flags["test-directory"] })
+
 export const tree = defineCommand({
-  flags: { "test-directory": text("DIR", undefined), ...variableFlags },
+  flags: { ...testFlags, ...variableFlags },
   printsData: () => true,
   run: (context) =>
     withEngine(context, (run) =>
-      Effect.map(treeAndState(run), ({ tree, state }) => {
-        const stored = [...new Set(state.storedResources().map(({ provider }) => provider.source))].sort()
-        context.view.texts(["\nProviders required by configuration:\n.\n", ...branches(tree, ""), "\n"])
-        if (stored.length === 0) return
+      Effect.gen(function* () {
+        const { root, tree, state } = yield* treeAndState(run)
+        const tested = withTestProviders(yield* suiteOf(context, run, root, tree), new Map())
         context.view.texts([
-          "Providers required by state:\n\n",
-          ...stored.map((source) => `    provider[${oneLine(source)}]\n\n`),
+          "\nProviders required by configuration:\n.\n",
+          ...branches(tree, ""),
+          "\n",
+          ...listed("tests", [...tested.keys()]),
+          ...listed("state", [...new Set(state.storedResources().map(({ provider }) => provider.source))]),
         ])
       }),
     ),
@@ -82,20 +97,20 @@ const platformFlags = {
   ...variableFlags,
 }
 
-const fetchOptions = (context: Context<typeof platformFlags>, run: Run): Step<Parameters<typeof lockProviders>[0]> =>
-  Effect.gen(function* () {
-    const { cliConfig } = run.providers
-    const requirements = providerRequirements(yield* loadTree(run, yield* loadRoot(run)))
-    const onProgress = installationProgress(context.view)
-    return {
-      rootDir: context.dir,
-      cliConfig,
-      requirements,
-      lock: run.providers.lock,
-      platforms: context.flags.platform,
-      onProgress,
-    }
-  })
+type FetchOptions = Parameters<typeof lockProviders>[0]
+
+const fetchOptions = (
+  { dir, flags, view }: Context<typeof platformFlags>,
+  { providers }: Run,
+  requirements: FetchOptions["requirements"],
+): FetchOptions => ({
+  rootDir: dir,
+  cliConfig: providers.cliConfig,
+  requirements,
+  lock: providers.lock,
+  platforms: flags.platform,
+  onProgress: installationProgress(view),
+})
 
 export const lock = defineCommand({
   usage: "[PROVIDER...]",
@@ -104,7 +119,10 @@ export const lock = defineCommand({
   flags: {
     "fs-mirror": text("DIR", "Take the packages from this folder."),
     "net-mirror": text("URL", "Take the packages from this network mirror."),
+    // The cache would only spare a download, and the checksums are the same.
+    "enable-plugin-cache": toggle(undefined),
     ...platformFlags,
+    ...testFlags,
   },
   run: (context) => {
     const { flags, operands, view, dir } = context
@@ -113,7 +131,10 @@ export const lock = defineCommand({
     const mirrors = { fsMirror: flags["fs-mirror"] && resolve(dir, flags["fs-mirror"]), netMirror: flags["net-mirror"] }
     return withEngine(context, (run) =>
       Effect.gen(function* () {
-        const options = { ...(yield* fetchOptions(context, run)), ...mirrors, only: operands }
+        const root = yield* loadRoot(run)
+        const tree = yield* loadTree(run, root)
+        const requirements = withTestProviders(yield* suiteOf(context, run, root, tree), providerRequirements(tree))
+        const options = { ...fetchOptions(context, run, requirements), ...mirrors, only: operands }
         const { change } = yield* run.report.require(yield* lockProviders(options))
         view.text(
           `\n${view.palette.green("Success!")} ${LOCK_FILE} ${change === "none" ? "needed no change" : `was ${change}`}.\n`,
@@ -127,12 +148,14 @@ export const mirror = defineCommand({
   usage: "DIR",
   operands: [1, 1],
   about: "The folder then serves as a filesystem mirror or, behind a web server, as a network mirror.",
-  flags: platformFlags,
+  flags: { "lock-file": toggle("Take the newest allowed versions, not the locked ones.", true), ...platformFlags },
   run: (context) =>
     withEngine(context, (run) =>
       Effect.gen(function* () {
         const targetDir = resolve(context.dir, context.operands[0]!)
-        yield* run.report.check(yield* mirrorProviders({ ...(yield* fetchOptions(context, run)), targetDir }))
+        const options = fetchOptions(context, run, providerRequirements(yield* loadTree(run, yield* loadRoot(run))))
+        const lock = context.flags["lock-file"] ? options.lock : { ...options.lock, providers: new Map() }
+        yield* run.report.check(yield* mirrorProviders({ ...options, lock, targetDir }))
       }),
     ),
 })

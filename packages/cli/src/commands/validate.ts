@@ -5,7 +5,7 @@ import { validateJson } from "@planwright/render"
 import { loadSuite, validateSuite } from "@planwright/tftest"
 import * as Effect from "effect/Effect"
 import { defineCommand } from "../command.ts"
-import { toggle } from "../flags/flag.ts"
+import { toggle, unsupported } from "../flags/flag.ts"
 import { testFlags, variableFlags } from "../flags/shared.ts"
 import { withEngine } from "../withEngine.ts"
 
@@ -22,6 +22,7 @@ export const validate = defineCommand({
   flags: {
     json: toggle("Print the result as one JSON document."),
     "no-tests": toggle("Leave out the test files."),
+    query: unsupported("List resources are not part of Planwright."),
     ...testFlags,
     ...variableFlags,
   },

@@ -19,6 +19,7 @@ import { text, toggle } from "../flags/flag.ts"
 import { lockFlags, variableFlags } from "../flags/shared.ts"
 import { projectOptions } from "../projectOptions.ts"
 import { Refusal, refusing } from "../refusal.ts"
+import { endWithDocument } from "../view/document.ts"
 import { withEngine } from "../withEngine.ts"
 import { readStateFile } from "./state/push.ts"
 
@@ -29,14 +30,21 @@ interface Workspaces {
   readonly names: ReadonlyArray<string>
 }
 
-const withWorkspaces = (context: Context, use: (workspaces: Workspaces) => Step<void>): Promise<number> =>
+const withWorkspaces = (
+  context: Context,
+  use: (workspaces: Workspaces) => Step<void>,
+  show?: Parameters<typeof withEngine>[2],
+): Promise<number> =>
   // Here -state names a file to copy from, not the one to use.
-  withEngine({ ...context, flags: { ...context.flags, state: undefined } }, (run) =>
-    Effect.gen(function* () {
-      const root = yield* loadRoot(run)
-      const { store } = yield* selectBackend(run, root)
-      yield* use({ run, root, store, names: yield* store.workspaces() })
-    }),
+  withEngine(
+    { ...context, flags: { ...context.flags, state: undefined } },
+    (run) =>
+      Effect.gen(function* () {
+        const root = yield* loadRoot(run)
+        const { store } = yield* selectBackend(run, root)
+        yield* use({ run, root, store, names: yield* store.workspaces() })
+      }),
+    show,
   )
 
 const nameToSelect = ({ io, operands }: Context): string => {
@@ -81,13 +89,21 @@ const missing = ({ run }: Workspaces, name: string): Step<never> =>
   )
 
 export const list = defineCommand({
-  flags: variableFlags,
+  flags: { json: toggle("Print one JSON document."), ...variableFlags },
   printsData: () => true,
-  run: (context) =>
-    withWorkspaces(context, ({ root, names }) => {
-      const lines = names.map((name) => `${name === root.workspace ? "*" : " "} ${oneLine(name)}\n`)
-      return Effect.sync(() => context.view.text(`${lines.join("")}\n`))
-    }),
+  run: (context) => {
+    let workspaces: ReadonlyArray<{ readonly name: string; readonly is_current: boolean }> = []
+    return withWorkspaces(
+      context,
+      ({ root, names }) =>
+        Effect.sync(() => {
+          workspaces = names.map((name) => ({ name, is_current: name === root.workspace }))
+          const lines = workspaces.map(({ name, is_current }) => `${is_current ? "*" : " "} ${oneLine(name)}\n`)
+          if (!context.flags.json) context.view.text(`${lines.join("")}\n`)
+        }),
+      endWithDocument(context, () => ({ workspaces })),
+    )
+  },
 })
 
 export const show = defineCommand({

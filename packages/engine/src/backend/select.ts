@@ -1,4 +1,4 @@
-import { backendSchema, localStore, openBackend } from "@planwright/state"
+import { isPlaceArgument, localStore, openBackend } from "@planwright/state"
 import type { StateSession, StateStore } from "@planwright/state"
 import { compareStrings, objectValue, stringifyJson } from "@planwright/values"
 import * as Effect from "effect/Effect"
@@ -13,7 +13,7 @@ import type { BackendSettings } from "./record.ts"
 
 export interface SelectedBackend {
   readonly store: StateStore
-  /** Tells it from other backends. It does not change with the credentials. */
+  /** Tells it from other backends. It does not change with the credentials, the role or the way there. */
   readonly fingerprint: string
 }
 
@@ -27,8 +27,7 @@ export interface Access {
 const NEEDS_INIT = 'Backend initialization required, please run "planwright init"'
 
 const fingerprint = ({ type, arguments: given }: BackendSettings): string => {
-  const attributes = backendSchema(type)?.attributes
-  const shown = [...given].filter(([name]) => !attributes?.get(name)?.sensitive)
+  const shown = [...given].filter(([name]) => isPlaceArgument(type, name))
   if (type === "local" && shown.length === 0) return type
   const text = stringifyJson(argumentsJson(objectValue(shown.sort(([a], [b]) => compareStrings(a, b)))))
   return `${type} ${process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex")}`

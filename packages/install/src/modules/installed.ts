@@ -10,13 +10,15 @@ import type { Manifest, ModuleFolders, ModuleRecord } from "./manifest.ts"
 import { formatModuleSource, parseModuleSource } from "./source.ts"
 import type { ModuleSource } from "./source.ts"
 
+export type NamedModule = Pick<ModuleRequest, "key" | "source" | "versionConstraint">
+
 export interface WantedModule {
   readonly source: ModuleSource
   readonly constraints: Constraints
 }
 
 /** A source without a host takes the default registry that it was installed from. */
-export const wantedModule = (request: ModuleRequest, record: ModuleRecord | undefined): WantedModule => {
+export const wantedModule = (request: NamedModule, record: ModuleRecord | undefined): WantedModule => {
   const source = parseModuleSource(request.source)
   const constraints = parseConstraints(request.versionConstraint ?? "")
   if (typeof constraints === "string") throw new InstallFailure(constraints)

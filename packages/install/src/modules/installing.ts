@@ -1,13 +1,12 @@
 import { cp } from "node:fs/promises"
 import { basename, join } from "node:path"
-import type { ModuleRequest } from "@planwright/eval"
 import { OPENTOFU_REGISTRY } from "@planwright/model"
 import { moveIntoPlace, withStaging } from "../disk.ts"
 import { InstallFailure } from "../failure.ts"
 import { openSession } from "../session.ts"
 import type { Session, SessionOptions } from "../session.ts"
 import { staleness, wantedModule } from "./installed.ts"
-import type { WantedModule } from "./installed.ts"
+import type { NamedModule, WantedModule } from "./installed.ts"
 import { fromRoot, modulesFolder, salvageManifest, writeManifest } from "./manifest.ts"
 import type { Manifest, ModuleFolders, ModuleRecord } from "./manifest.ts"
 import type { Download, Release } from "./registry.ts"
@@ -51,7 +50,7 @@ export class ModuleInstaller {
   }
 
   /** Answers the module's folder, relative to the root's. */
-  async install(request: ModuleRequest, signal: AbortSignal): Promise<string> {
+  async install(request: NamedModule, signal: AbortSignal): Promise<string> {
     const { key } = request
     const { rootDir, upgrade } = this.#options
     if (!/^[^./\\][^/\\]*$/.test(key) || key === "modules.json")

@@ -21,36 +21,42 @@ export interface OpenBackendContext extends BackendContext {
 
 interface BackendType {
   readonly spec: Arguments
+  readonly place: ReadonlyArray<string>
   readonly open: (config: Value, context: OpenBackendContext) => Promise<StateStore>
 }
 
 const backendType = <A extends Arguments>(
   spec: A,
+  place: ReadonlyArray<keyof A & string>,
   open: (settings: Settings<A>, context: OpenBackendContext) => Promise<StateStore>,
-): BackendType => ({ spec, open: async (config, context) => open(readSettings(spec, unmarkDeep(config)), context) })
+): BackendType => ({
+  spec,
+  place,
+  open: async (config, context) => open(readSettings(spec, unmarkDeep(config)), context),
+})
 
 const TYPES = new Map<string, BackendType>([
   [
     "local",
-    backendType(LOCAL, async ({ path, workspace_dir }, { rootDir, local }) =>
+    backendType(LOCAL, ["path", "workspace_dir"], async ({ path, workspace_dir }, { rootDir, local }) =>
       localStore({ rootDir, path, workspaceDir: workspace_dir, ...local }),
     ),
   ],
   [
     "http",
-    backendType(HTTP, async (settings, context) =>
+    backendType(HTTP, ["address"], async (settings, context) =>
       makeStore((await import("./http/backend.ts")).httpBackend(settings, context.env), context),
     ),
   ],
   [
     "pg",
-    backendType(PG, async (settings, context) =>
+    backendType(PG, ["schema_name", "table_name"], async (settings, context) =>
       makeStore((await import("./pg/backend.ts")).pgBackend(settings, context), context),
     ),
   ],
   [
     "s3",
-    backendType(S3, async (settings, context) =>
+    backendType(S3, ["bucket", "key", "workspace_key_prefix"], async (settings, context) =>
       makeStore(await (await import("./s3/backend.ts")).s3Backend(settings, context), context),
     ),
   ],
@@ -67,6 +73,9 @@ export const backendSchema = (type: string): BlockSchema | undefined => {
   const found = TYPES.get(type)
   return found && schemaOf(found.spec)
 }
+
+/** Whether an argument says where the state is, as against how to reach it or sign in. */
+export const isPlaceArgument = (type: string, name: string): boolean => TYPES.get(type)?.place.includes(name) ?? false
 
 /** Checks the configuration, an object with any of the backend's arguments. Nothing is contacted yet. */
 export const openBackend = (

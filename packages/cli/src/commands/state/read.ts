@@ -1,11 +1,15 @@
-import { oneLine, storedObjectText } from "@planwright/render"
-import { formatState } from "@planwright/state"
-import type { StoredObject } from "@planwright/state"
+import { oneLine, stateJson, storedObjectText } from "@planwright/render"
+import type { Schemas } from "@planwright/render"
+import { formatState, State } from "@planwright/state"
+import type { StateEntry, StoredObject } from "@planwright/state"
+import { parseJson } from "@planwright/values"
+import type { Json } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { defineCommand } from "../../command.ts"
-import { text } from "../../flags/flag.ts"
+import { text, toggle } from "../../flags/flag.ts"
 import { sensitiveFlags, stateFlags, variableFlags } from "../../flags/shared.ts"
 import { loadSchemas } from "../../schemas.ts"
+import { endWithDocument } from "../../view/document.ts"
 import { currentState, withEngine } from "../../withEngine.ts"
 import { instanceNames, notInState, readInstance, requireState, selectedObjects } from "./addresses.ts"
 
@@ -31,26 +35,48 @@ export const list = defineCommand({
     ),
 })
 
+/** The object's entry in `show -json`. */
+const objectJson = ({ address, object }: StateEntry, schemas: Schemas): Json => {
+  const alone = new State()
+  alone.set(address, undefined, object)
+  const field = (json: Json, name: string): Json => (json as Map<string, Json>).get(name)!
+  const only = (json: Json, name: string): Json => (field(json, name) as Array<Json>)[0]!
+  const root = field(field(parseJson([...stateJson(alone, schemas)].join("")) as Json, "values"), "root_module")
+  return only(
+    address.resource.module.steps.reduce((module) => only(module, "child_modules"), root),
+    "resources",
+  )
+}
+
 export const show = defineCommand({
   usage: "ADDRESS",
   operands: [1, 1],
-  about: 'For programs, use "show -json".',
-  flags: { ...stateFlags, ...variableFlags, ...sensitiveFlags },
+  flags: {
+    json: toggle("Print JSON, which holds sensitive values."),
+    ...stateFlags,
+    ...variableFlags,
+    ...sensitiveFlags,
+  },
   printsData: () => true,
-  run: (context) =>
-    withEngine(context, (run) =>
-      Effect.gen(function* () {
-        const { flags, operands, view } = context
-        const address = yield* readInstance(run, operands[0]!)
-        const { state } = yield* currentState(run)
-        const object = state.object(address)
-        if (!object) return yield* notInState(run, address.text)
-        const schemas = yield* loadSchemas(run, [object.provider.source])
-        view.text(
-          storedObjectText({ address, object }, schemas, { color: view.color, reveal: flags["show-sensitive"] }),
-        )
-      }),
-    ),
+  run: (context) => {
+    const { flags, operands, view } = context
+    let resource: Json = null
+    return withEngine(
+      context,
+      (run) =>
+        Effect.gen(function* () {
+          const address = yield* readInstance(run, operands[0]!)
+          const { state } = yield* currentState(run)
+          const object = state.object(address)
+          if (!object) return yield* notInState(run, address.text)
+          const schemas = yield* loadSchemas(run, [object.provider.source])
+          const options = { color: view.color, reveal: flags["show-sensitive"] }
+          if (flags.json) resource = objectJson({ address, object }, schemas)
+          else view.text(storedObjectText({ address, object }, schemas, options))
+        }),
+      endWithDocument(context, () => ({ resource })),
+    )
+  },
 })
 
 export const pull = defineCommand({
