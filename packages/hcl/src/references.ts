@@ -42,15 +42,22 @@ export const children = (expr: Expression): ReadonlyArray<Expression> => {
 interface Uses {
   readonly references: ReadonlyArray<Traversal>
   readonly calls: ReadonlyArray<Call>
+  readonly skipsParts: boolean
 }
 
 /** The second argument of `convert` is a type: its keywords are not names, nor its constructors calls. */
 const takesType = (expr: Expression): boolean =>
   expr.kind === "call" && (expr.name === "convert" || expr.name === "core::convert")
 
+const maySkip = (expr: Expression): boolean =>
+  expr.kind === "splat" ||
+  (expr.kind === "binary" && (expr.operator === "&&" || expr.operator === "||")) ||
+  (expr.kind === "conditional" && (expr.whenTrue.kind !== "literal" || expr.whenFalse.kind !== "literal"))
+
 const findUses = (root: Expression): Uses => {
   const references: Array<Traversal> = []
   const calls: Array<Call> = []
+  let skipsParts = false
   const pending = [root]
   // The names that loops bind around each pending expression.
   const bound: Array<ReadonlyArray<string | undefined>> = [NONE]
@@ -58,6 +65,7 @@ const findUses = (root: Expression): Uses => {
     const outer = bound.pop()!
     if (expr.kind === "traversal" && !outer.includes(expr.root)) references.push(expr)
     else if (expr.kind === "call") calls.push(expr)
+    else skipsParts ||= maySkip(expr)
     const inner = expr.kind === "for" ? [...outer, expr.keyName, expr.valueName] : outer
     const below = takesType(expr) ? children(expr).slice(0, 1) : children(expr)
     for (let i = below.length - 1; i >= 0; i--) {
@@ -67,7 +75,7 @@ const findUses = (root: Expression): Uses => {
       bound.push(i === 0 ? outer : inner)
     }
   }
-  return { references, calls }
+  return { references, calls, skipsParts }
 }
 
 const known = new WeakMap<Expression, Uses>()
@@ -81,6 +89,13 @@ const usesOf = (expr: Expression): Uses => {
 /** The names that an expression needs from its scope, in source order, repeats included. */
 export const references = (expr: Expression): ReadonlyArray<Traversal> =>
   expr.kind === "literal" ? NONE : expr.kind === "traversal" ? [expr] : usesOf(expr).references
+
+/**
+ * Whether values can hide a mistake in it that their types would show: a conditional or a logical operator forgives
+ * the side that does not count, and a splat never reaches the steps after an empty source.
+ */
+export const skipsParts = (expr: Expression): boolean =>
+  expr.kind !== "literal" && expr.kind !== "traversal" && usesOf(expr).skipsParts
 
 export const calls = (expr: Expression): ReadonlyArray<Call> =>
   expr.kind === "literal" || expr.kind === "traversal" ? NONE : usesOf(expr).calls

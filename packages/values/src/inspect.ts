@@ -1,3 +1,4 @@
+import { Num } from "./number.ts"
 import { normalize } from "./strings.ts"
 import { type MappingValue, SENSITIVE, type SequenceValue, UNKNOWN, type Value } from "./value.ts"
 
@@ -16,6 +17,13 @@ export const attribute = (v: Value, name: string): Value | undefined =>
 
 /** The values directly inside `v`. */
 export const partsOf = (v: Value): Iterable<Value> => (isSequence(v) ? v.value : isMapping(v) ? v.value.values() : [])
+
+/** Division by zero gives one, and JSON cannot write it. */
+export const holdsInfinity = (v: Value): boolean => {
+  if (v.kind === "number") return Num.isInfinite(v.value)
+  if (isSequence(v) || isMapping(v)) for (const part of v.value.values()) if (holdsInfinity(part)) return true
+  return false
+}
 
 export const holdsOf = (parts: Iterable<Value>): number => {
   let holds = 0

@@ -2,6 +2,8 @@
 export const limits = {
   /** Elements of one list, set, tuple, map or object. */
   collectionLength: 10_000_000,
+  /** Values inside one, at any depth. Shared parts take no memory, but whatever prints or stores them repeats them. */
+  totalSize: 50_000_000,
   /** UTF-16 code units of one string. */
   stringLength: 2 ** 28,
   /** Decimal places between a number's first digit and its point, on either side. */
@@ -20,6 +22,10 @@ const beyond = (subject: string, limit: number, unit: string): LimitExceeded =>
 
 export const checkCollectionLength = (length: number): void => {
   if (length > limits.collectionLength) throw beyond("A collection can have", limits.collectionLength, "elements")
+}
+
+export const checkTotalSize = (size: number): void => {
+  if (size > limits.totalSize) throw beyond("A value can have", limits.totalSize, "elements at all its levels")
 }
 
 export const checkStringLength = (length: number): void => {

@@ -56,6 +56,9 @@ export const isCollectionType = (type: Type): type is CollectionType =>
 
 export const hasDynamic = (type: Type): boolean => (type.traits & DYNAMIC) !== 0
 
+/** Whether no collection is nested in it. */
+export const isFlat = (type: Type): boolean => type.traits < 2 * LEVEL
+
 export const mapAttributes = (type: ObjectType, change: (type: Type, name: string) => Type): ObjectType => {
   const attributes = new Map<string, Type>()
   for (const [name, attribute] of type.attributes) attributes.set(name, change(attribute, name))

@@ -1,4 +1,4 @@
-import { dynamicValue, LimitExceeded, type Value } from "@planwright/values"
+import { dynamicValue, checkTotalSize, LimitExceeded, sizeOf, type Value } from "@planwright/values"
 import { type Checked, checked, type Diagnostic, error } from "../diagnostic.ts"
 import type { Expression, Step, Traversal } from "../expression.ts"
 import { references } from "../references.ts"
@@ -66,7 +66,9 @@ const conclude = (cx: Context, value: Value): Checked<Value> => {
 
 const withinLimits = (cx: Context, expr: Expression): Checked<Value> => {
   try {
-    return conclude(cx, valueOf(cx, expr))
+    const value = valueOf(cx, expr)
+    if (expr.kind !== "traversal") checkTotalSize(sizeOf(value))
+    return conclude(cx, value)
   } catch (thrown) {
     if (thrown instanceof LimitExceeded)
       return checked(dynamicValue, [error("Limit exceeded", thrown.message, expr.range)])

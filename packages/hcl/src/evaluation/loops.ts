@@ -1,5 +1,6 @@
 import {
   boolType,
+  checkTotalSize,
   convertible,
   dynamicValue,
   integerValue,
@@ -9,6 +10,7 @@ import {
   listValue,
   mark,
   objectValue,
+  sizeOf,
   stringType,
   stringValue,
   tupleType,
@@ -37,6 +39,7 @@ class Loop {
   marks = 0
   /** Whether it is certain which elements and keys the result has. */
   private known = true
+  private size = 0
   private readonly elements: Array<Value> = []
   private readonly entries = new Map<string, Value>()
   private readonly groups = new Map<string, Array<Value>>()
@@ -52,7 +55,7 @@ class Loop {
       if (condition.value !== true) return
     }
     if (expr.key === undefined) {
-      this.elements.push(valueOf(cx, expr.value))
+      this.elements.push(this.counted(valueOf(cx, expr.value)))
       return
     }
     const given = valueOf(cx, expr.key)
@@ -65,7 +68,7 @@ class Loop {
       this.known = false
       return
     }
-    const value = valueOf(cx, expr.value)
+    const value = this.counted(valueOf(cx, expr.value))
     if (expr.grouped) {
       const group = this.groups.get(key.value)
       if (group === undefined) this.groups.set(key.value, [value])
@@ -74,6 +77,12 @@ class Loop {
       const which = (this.marks | cx.loopMarks) === 0 ? `the key ${quoteValue(key)}` : "the same key"
       cx.fail("Duplicate object key", `Two elements give ${which}. To group them, put "..." after the value.`, expr.key)
     } else this.entries.set(key.value, value)
+  }
+
+  /** Loops inside each other multiply, and would fill the memory long before they end. */
+  private counted(value: Value): Value {
+    checkTotalSize((this.size += sizeOf(value)))
+    return value
   }
 
   result(expr: For): Value {

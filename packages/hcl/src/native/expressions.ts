@@ -1,4 +1,13 @@
-import { boolValue, dynamicType, nullValue, Num, numberValue, stringValue, type Value } from "@planwright/values"
+import {
+  boolValue,
+  dynamicType,
+  nullValue,
+  limits,
+  Num,
+  numberValue,
+  stringValue,
+  type Value,
+} from "@planwright/values"
 import type { Binary, Expression, For, Literal, ObjectConstructor, Step } from "../expression.ts"
 import type { Parser } from "./parser.ts"
 import { readTemplate } from "./templates.ts"
@@ -115,7 +124,11 @@ function readTerm(p: Parser): Expression {
 
 function readNumber(p: Parser): Value {
   const number = Num.parse(p.text.slice(p.start, p.end))
-  if (number === undefined) throw p.unexpected("Invalid number", "Write a number as in 12, 1.5 or 2e10.")
+  if (number === undefined) {
+    const most = limits.numberDigits.toLocaleString("en-US")
+    const detail = `Write a number as in 12, 1.5 or 2e10, with at most ${most} digits on either side of its point.`
+    throw p.unexpected("Invalid number", detail)
+  }
   p.next()
   return numberValue(number)
 }
