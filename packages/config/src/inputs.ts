@@ -122,7 +122,7 @@ class Inputs {
       this.report.push(error("Invalid -var option", `It takes a name, an equals sign and a value: -var ${name}=VALUE.`))
       return
     }
-    const name = text.slice(0, equals)
+    const name = text.slice(0, equals).normalize()
     const variable = this.#variables.get(name)
     if (variable) this.addText(variable, text.slice(equals + 1), "a -var option")
     else this.report.push(this.#undeclared(error, name, "a -var option"))
@@ -190,7 +190,7 @@ export const collectInputs = (options: InputOptions): Checked<Map<string, InputV
   const inputs = new Inputs(options)
   for (const variable of module.variables.values()) {
     const key = ENVIRONMENT_PREFIX + variable.name
-    const text = env[key]
+    const text = env[key] ?? env[key.normalize("NFD")]
     if (text !== undefined) inputs.addText(variable, text, `the environment variable ${key}`)
   }
   for (const name of automaticFiles(listFolder(files, rootDir, ".", inputs.report))) {

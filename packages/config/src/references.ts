@@ -59,6 +59,10 @@ export const quotableTraversal = (expression: Expression, report: Report): Trave
 }
 
 const dependencyProblem = (traversal: Traversal): string | undefined => {
+  const { root, steps } = traversal
+  const whole =
+    root === "module" ? (steps[1]?.kind === "key" ? 3 : 2) : root === "var" || root === "local" ? 1 : Infinity
+  if (steps.length > whole) return "It must name a whole variable, local value, module or output, not a part of one."
   const named = resourceParts(partsOf(traversal) ?? [])
   if (named?.resource.mode === "action") return "Nothing can depend on an action."
   return named?.steps.length ? "It must name a whole resource or one instance, not an attribute." : undefined

@@ -18,6 +18,12 @@ const run = (given, sources = [], env = {}) => {
   }
 }
 
+test("a name is found however its accents are composed", () => {
+  const main = 'variable "a\u00e9" {};variable "b\u00e9" {}'
+  const { values } = run({ "main.tf": main }, [flag("ae\u0301=flag")], { "TF_VAR_be\u0301": "env" })
+  expect(values.map(({ value }) => value)).toEqual(["flag", "env"])
+})
+
 test("later sources win", () => {
   const { values, diagnostics } = run(
     {

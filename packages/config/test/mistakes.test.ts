@@ -39,6 +39,8 @@ test.for([
   [inResource("depends_on = a.b"), '2 Invalid "depends_on" argument'],
   [inResource("depends_on = [a.b.id]"), '2 Invalid entry in "depends_on"'],
   [inResource("depends_on = [a.b[count.index]]"), '2 Invalid entry in "depends_on"'],
+  [inResource("depends_on = [local.a[0]]"), '2 Invalid entry in "depends_on"'],
+  [inResource("depends_on = [module.m[0].o.part]"), '2 Invalid entry in "depends_on"'],
   [inResource("depends_on = [action.a.b]"), '2 Invalid entry in "depends_on"'],
   [inResource(`provisioner "chef" {}`), '2 Unsupported provisioner "chef"'],
   [inResource(`provisioner "file" { when = later }`), '2 Invalid "when" argument'],
