@@ -1,9 +1,11 @@
-import type { Diagnostic } from "@planwright/hcl"
+import type { Checked, Diagnostic } from "@planwright/hcl"
 import { placed } from "@planwright/plan"
+import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { PreparedConfig } from "./environment.ts"
 import { isUnusedProvider } from "./program/node.ts"
 import type { ModuleNodes, Node, ResourceNode } from "./program/node.ts"
+import { checkAlternatives } from "./provisionerRules.ts"
 import { callerPlace, triggerCondition } from "./walk/actions.ts"
 import type { Cell } from "./walk/frame.ts"
 import { BlockInstance, unknownObject } from "./walk/instance.ts"
@@ -25,17 +27,24 @@ const validateAction: (block: BlockInstance) => Effect.Effect<void> = Effect.fnU
   }
 })
 
+/** The provider and the extensions have seen the real values, and are not asked about unknown ones. */
+const evaluateAgain = (block: BlockInstance): Effect.Effect<Pick<Checked<Value>, "diagnostics">> =>
+  block.walk.evaluator.run(block, (scope) => ({
+    diagnostics: placed(block.node.definition!.body.evaluate(scope).diagnostics, block),
+  }))
+
 const validateBlock: (cell: Cell<ResourceNode>, block: BlockInstance, planned: boolean) => Effect.Effect<void> =
   Effect.fnUntraced(function* (cell, block, planned) {
     const { walk, node, frame } = block
     if (node.resource.mode === "action") return yield* validateAction(block)
     const self = unknownObject(node)
     for (const provisioner of node.provisioners) {
-      walk.report(placed((yield* evaluateProvisioner(walk, provisioner, block.seeing(self))).diagnostics, block))
+      const { value, diagnostics } = yield* evaluateProvisioner(walk, provisioner, block.seeing(self))
+      walk.report(placed([...diagnostics, ...checkAlternatives(provisioner, value.config)], block))
     }
-    if (planned) return
+    if (planned && !node.doubtful) return
     walk.report(yield* block.checkPreconditions(), cell)
-    walk.report((yield* block.evaluateAndValidate()).diagnostics, cell)
+    walk.report((yield* planned ? evaluateAgain(block) : block.evaluateAndValidate()).diagnostics, cell)
     walk.report((yield* block.chooseProvider()).diagnostics, cell)
     walk.report(yield* block.checkPostconditions(self), cell)
     walk.report((yield* lifecycleOf(walk, node, frame)).diagnostics, cell)
@@ -71,7 +80,7 @@ export const validateRest = (
       const { node } = cell
       const values = [unknownObject(node)]
       if (!wanted.has(node)) return Effect.succeed(values)
-      return Effect.as(validateBlock(cell, new BlockInstance(walk, cell, instances[0]!), isPlanned(node)), values)
+      return Effect.as(validateBlock(cell, new BlockInstance(walk, cell, instances[0]!), evaluated.has(node)), values)
     },
   }
   const walked = Walk.run(config, phase, (walk) => walk.scheduler.exhaust(() => walk.force((node) => wanted.has(node))))

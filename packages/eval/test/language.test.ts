@@ -7,6 +7,9 @@ const ECHO = `variable "v" { default = null };${output("var.v")}`
 const unknown = expect.any(Unknown)
 const secret = expect.any(Sensitive)
 const PASS = 'ephemeral "t_pass" "p" { name = "p" };'
+const NULL = 'variable "v" {;type = object({ list = list(string) });default = null;};'
+const COPY = 'provisioner "file" {;source = "a";destination = "b";'
+const INCONSISTENT = "Inconsistent conditional result types"
 
 describe("values", () => {
   test.for([
@@ -100,6 +103,43 @@ describe("mistakes", () => {
       "a provider's for_each that needs an object",
       `provider "t" {;alias = "p";for_each = local.keys;};locals { keys = { k = t_a.a.id } };${resource("a")}${resource("b", 'provider = t.p["k"]')}`,
       ["3 Invalid for_each argument"],
+    ],
+    [
+      "none for a module's value in a block without instances",
+      withModule(call("m") + resource("a", "count = 0;value = module.m.o.name"), ECHO),
+      [],
+    ],
+    [
+      "a default that breaks its rule in a module without instances",
+      withModule(call("m", "count = 0"), `variable "v" {;default = 1;${rule("validation", "var.v > 1")}}`),
+      ["m/main.tf:1 Invalid value for variable"],
+    ],
+    ["results that differ behind a null", NULL + output('var.v == null ? "" : var.v.list'), [`5 ${INCONSISTENT}`]],
+    ["the same in a block", NULL + resource("a", 'value = var.v == null ? "" : var.v.list'), [`6 ${INCONSISTENT}`]],
+    ["results that always differ, once", NULL + resource("a", 'value = true ? var.v : ""'), [`6 ${INCONSISTENT}`]],
+    ["an operand behind a null", NULL + output("var.v != null && var.v.list"), ["5 Invalid operand"]],
+    ["a step after an empty splat", NULL + output("var.v[*].nope"), ["5 Unsupported attribute"]],
+    ["an infinite argument", resource("a", "value = [1 / 0]"), ['2 Invalid value for "value"']],
+    ["an infinite root output", output("{ a = -1 / 0 }"), ["1 Invalid output value"]],
+    [
+      "an index as a dependency",
+      resource("a", "count = 1;depends_on = [count.index]"),
+      ['3 Reference to "count" without count'],
+    ],
+    ["none in a connection that nothing uses", resource("a", "connection { nope = var.nope }"), []],
+    ["a connection without a host", resource("a", `connection {};${COPY}}`), ["2 Missing required argument"]],
+    ["none for one that amends another", resource("a", `connection { host = "h" };${COPY}connection {};}`), []],
+    ["a file from two sources", resource("a", `${COPY}content = "";}`), ["2 Invalid file provisioner"]],
+    ["nothing to run", resource("a", 'provisioner "remote-exec" {}'), ["2 Invalid remote-exec provisioner"]],
+    [
+      "a value that doubles past the limit",
+      `locals {;a0 = [1];${Array.from({ length: 30 }, (_, n) => `a${n + 1} = [local.a${n}, local.a${n}];`).join("")}}`,
+      ["26 Limit exceeded"],
+    ],
+    [
+      "loops that multiply past it",
+      `locals { row = range(1000) };${output("[for a in local.row : [for b in local.row : local.row]]")}`,
+      ["2 Limit exceeded"],
     ],
     ["a sensitive root output", output("[sensitive(1)]"), ["1 Output refers to sensitive values"]],
     ["a sensitive for_each", resource("a", "for_each = sensitive({})"), ["2 Invalid for_each argument"]],

@@ -7,6 +7,7 @@ import {
   describeType,
   formatPath,
   hasDynamic,
+  holdsInfinity,
   isMapping,
   isSequence,
   listValue,
@@ -41,6 +42,12 @@ const argumentValue = (argument: Argument, scope: Scope, report: Report): Value 
   if (value instanceof Mismatch) {
     const detail = `The value does not fit ${name}${formatPath(value.path)}: ${value.message}.`
     report.push(error(`Wrong type for "${name}"`, detail, expression.range))
+    return unknownValue(withoutOptional(constraint))
+  }
+  if (holdsInfinity(value)) {
+    report.push(
+      error(`Invalid value for "${name}"`, "It holds an infinite number, which state cannot store.", expression.range),
+    )
     return unknownValue(withoutOptional(constraint))
   }
   if (argument.constant && result.diagnostics.length === 0) argument.remembered = value

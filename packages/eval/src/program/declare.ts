@@ -78,16 +78,16 @@ export const declareModules = (root: Config): Map<string, ModuleNodes> => {
 
 const declaredType = ({ output }: OutputNode): Type => withoutOptional(output.constraint?.type ?? dynamicType)
 
-const collectionOf = (
+const typingOf = (
   { config, outputs }: ModuleNodes,
   gathered: ReadonlyArray<OutputNode>,
-): ViewNode["collection"] => {
+): Pick<ViewNode, "type" | "isCollection"> => {
   const repetition = config.call?.repetition
-  if (!isKeyed(repetition)) return undefined
   const instance = objectType(gathered.map((node) => [node.output.name, declaredType(node)]))
+  if (!isKeyed(repetition)) return { type: instance, isCollection: false }
   return {
     type: repetition?.kind === "count" ? listType(instance) : mapType(instance),
-    exact: ![...outputs.values()].some((node) => hasDynamic(declaredType(node))),
+    isCollection: ![...outputs.values()].some((node) => hasDynamic(declaredType(node))),
   }
 }
 
@@ -97,7 +97,7 @@ export const viewOf = (call: CallNode, name: string | undefined): ViewNode => {
   const known = views.get(name)
   if (known) return known
   const gathered = name === undefined ? [...outputs.values()] : [outputs.get(name)!]
-  const view = call.module.add<ViewNode>({ kind: "view", call, collection: collectionOf(call.child, gathered) })
+  const view = call.module.add<ViewNode>({ kind: "view", call, ...typingOf(call.child, gathered) })
   view.inputs.push(call)
   view.gathers = gathered
   views.set(name, view)

@@ -100,10 +100,11 @@ export const linkProvisioners = (
     linker.body(node, compiled, { ...context, self: ["self"] })
     return compiled
   }
-  const shared = connection ? [compile(connection, connectionSchema())] : []
+  // Neither reference engine reads a connection that no provisioner uses.
+  const shared = connection && provisioners.length > 0 ? [compile(connection, connectionSchema(false))] : []
   return provisioners.map((provisioner) => {
     const schema = provisionerSchema(provisioner.type)!
-    const own = provisioner.connection ? [compile(provisioner.connection, connectionSchema())] : []
+    const own = provisioner.connection ? [compile(provisioner.connection, connectionSchema(shared.length > 0))] : []
     return { provisioner, body: compile(provisioner.body, schema), connections: [...shared, ...own] }
   })
 }
@@ -180,9 +181,9 @@ export const linkResource = (linker: Linker, node: ResourceNode): void => {
 
   // A provisioner may name its own resource, and then sees it as `self` does.
   node.provisioners = linkProvisioners(linker, node, resource, context)
-  if (node.provisioners.length > 0 || resource.connection) node.inputs = node.inputs.filter((input) => input !== node)
+  if (node.provisioners.length > 0) node.inputs = node.inputs.filter((input) => input !== node)
 
-  node.dependsOn = linker.dependsOn(node, resource.dependsOn, context)
+  node.dependsOn = linker.dependsOn(node, resource.dependsOn, { module, check: resource.check })
   for (const reference of lifecycle.replaceTriggeredBy) {
     const target = linkInstanceReference(linker, node, reference, context)
     if (target) node.inputs.push(target)

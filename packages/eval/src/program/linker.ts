@@ -1,5 +1,5 @@
 import type { Condition } from "@planwright/config"
-import { references } from "@planwright/hcl"
+import { references, skipsParts } from "@planwright/hcl"
 import type { Diagnostic, Expression, Traversal } from "@planwright/hcl"
 import type { ProviderSchema } from "@planwright/model"
 import type { CompiledBody } from "../body/compiledBody.ts"
@@ -75,6 +75,7 @@ export class Linker {
     context: Context,
     roots: () => ReadonlyArray<Expression>,
   ): void {
+    if (traversals.length > 0) node.doubtful ||= roots().some(skipsParts)
     for (const traversal of traversals) {
       const reference: Reference = resolveName(traversal, context, this.#surroundings, this.report)
       node.references.set(traversal, reference)
@@ -90,7 +91,7 @@ export class Linker {
     const name =
       keyed && traversal.steps.length === 1 ? nameAfterKey(roots, traversal) : stepName(traversal.steps[keyed ? 2 : 1])
     const output = name !== undefined && outputs.has(name) ? name : undefined
-    user.doubtful ||= name !== output
+    user.doubtful ||= output === undefined
     user.inputs.push(completionOf(view.call))
     this.wholeModuleUses.push({ user, traversal, view, output })
   }

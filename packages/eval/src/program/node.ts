@@ -99,8 +99,10 @@ export interface CallNode extends Base<"call"> {
 export interface ViewNode extends Base<"view"> {
   readonly call: CallNode
   gathers: ReadonlyArray<OutputNode>
-  /** For a call with keys: its instances as a list or a map. That is their type only if every output's is `exact`. */
-  readonly collection: { readonly type: Type; readonly exact: boolean } | undefined
+  /** As far as the declarations tell it. For a call with keys it is a list or a map. */
+  readonly type: Type
+  /** Every output has a full type, so the instances of a call with keys do form that list or map. */
+  readonly isCollection: boolean
 }
 
 /** Ends when everything in every instance of a call has. */

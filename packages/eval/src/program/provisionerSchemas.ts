@@ -27,12 +27,13 @@ export const provisionerSchema = (type: string): BlockSchema | undefined => {
   }
 }
 
-const LOGIN = ["host", "user", "password", "private_key", "certificate", "host_key"]
+const LOGIN = ["user", "password", "private_key", "certificate", "host_key"]
 
-/** `host` is needed too, but from only one of a provisioner's two blocks. */
-export const connectionSchema = (): BlockSchema =>
+/** A provisioner's own block only `amends` that of its resource, if there is one, and then needs no host. */
+export const connectionSchema = (amends: boolean): BlockSchema =>
   blockSchema([
-    ...optional(stringType, ...LOGIN, ...LOGIN.map((name) => `bastion_${name}`)),
+    ...(amends ? optional(stringType, "host") : [required("host")]),
+    ...optional(stringType, "bastion_host", ...LOGIN, ...LOGIN.map((name) => `bastion_${name}`)),
     ...optional(stringType, "type", "timeout", "script_path", "target_platform", "agent_identity", "cacert"),
     ...optional(stringType, "proxy_scheme", "proxy_host", "proxy_user_name", "proxy_user_password"),
     ...optional(numberType, "port", "bastion_port", "proxy_port"),

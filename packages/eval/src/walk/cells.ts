@@ -65,19 +65,19 @@ const gather = (walk: Walk, cell: Cell<ViewNode | CompletionNode>): Effect.Effec
 const view: Rule<ViewNode> = (walk, cell) => {
   const { node, frame } = cell
   if (node.broken) return Effect.succeed(dynamicValue)
+  // Validation does not look into a call: the very value that it gives may disable the block that uses it.
+  if (walk.phase.name === "validate") return Effect.succeed(unknownValue(node.type))
   const outputsOf = (child: Frame): Value =>
     objectValue(node.gathers.map((each) => [each.output.name, child.cell(each).result]))
   return Effect.mapEager(gather(walk, cell), (frames) => {
     const value = aggregate(frame.cell(node.call).result.expansion, frames.map(outputsOf))
-    if (!node.collection) return value
-    if (walk.phase.name === "validate") return unknownValue(node.collection.type)
-    const collection = node.collection.exact && !cell.failed ? convert(value, node.collection.type) : value
+    const collection = node.isCollection && !cell.failed ? convert(value, node.type) : value
     return collection instanceof Mismatch ? value : collection
   })
 }
 
 const completion: Rule<CompletionNode> = Effect.fnUntracedEager(function* (walk, cell) {
-  if (cell.node.broken) return undefined
+  if (cell.node.broken || walk.phase.name === "validate") return undefined
   yield* gather(walk, cell)
   if (walk.phase.expanded) yield* walk.phase.expanded(walk, cell.frame.cell(cell.node.call), cell)
   return undefined

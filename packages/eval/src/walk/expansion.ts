@@ -117,17 +117,23 @@ export const unknownExpansionError = (repetition: Repetition): Diagnostic =>
       "Use -allow-deferral to plan everything else now, or apply -converge to repeat until all is done.",
   )
 
-/** What a reference to the whole block sees, given the value of each instance. */
+/** What a reference to the whole block sees, given the value of each instance. Those without one are left out. */
 export const aggregate = (
   { kind, instances, known }: Expansion,
-  values: ReadonlyArray<Value>,
+  values: ReadonlyArray<Value | undefined>,
   instanceType: Type = dynamicType,
 ): Value => {
   if (kind === undefined) return values[0] ?? dynamicValue
   if (!known) return dynamicValue
   if (kind === "enabled") return values[0] ?? nullValue(instanceType)
-  if (kind === "count") return tupleValue(values)
-  return objectValue(instances.map(({ key }, index) => [key as string, values[index]!]))
+  if (kind === "count") {
+    // A gap stays, so that the instances after it keep their indexes.
+    const length = values.findLastIndex((value) => value !== undefined) + 1
+    return tupleValue(values.slice(0, length).map((value) => value ?? unknownValue(instanceType)))
+  }
+  const entries: Array<readonly [string, Value]> = []
+  values.forEach((value, index) => value && entries.push([instances[index]!.key as string, value]))
+  return objectValue(entries)
 }
 
 const indexes = new WeakMap<Expansion, ReadonlyMap<InstanceKey, Instance>>()

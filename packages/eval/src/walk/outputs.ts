@@ -2,7 +2,7 @@ import { constrain, explainMismatch, secrecyOf } from "@planwright/config"
 import { error } from "@planwright/hcl"
 import type { Diagnostic } from "@planwright/hcl"
 import { within } from "@planwright/model"
-import { dynamicValue, EPHEMERAL, mark, Mismatch, SENSITIVE } from "@planwright/values"
+import { dynamicValue, EPHEMERAL, holdsInfinity, mark, Mismatch, SENSITIVE } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { OutputNode } from "../program/node.ts"
@@ -25,6 +25,9 @@ const exported = ({ output, module }: OutputNode, given: Value): Value | Diagnos
   if (holds & SENSITIVE && !output.sensitive && !module.parent) {
     const detail = `To confirm that "${name}" is meant to export sensitive data, set sensitive = true on it.`
     return error("Output refers to sensitive values", detail, output.range)
+  }
+  if (!module.parent && holdsInfinity(value)) {
+    return error("Invalid output value", "It holds an infinite number, which state cannot store.", expression.range)
   }
   return mark(value, secrecyOf(output))
 }

@@ -23,7 +23,8 @@ export const variableValue = (walk: Walk, cell: Cell<VariableNode>): Effect.Effe
     walk.report(diagnostics, cell)
     return value
   }
-  if (node.broken || (walk.phase.name === "validate" && !input)) return Effect.succeed(unknownVariable(variable))
+  if (node.broken || (walk.phase.name === "validate" && !node.module.parent))
+    return Effect.succeed(unknownVariable(variable))
   if (!input) {
     const given = rootInput(walk, node)
     if (given && given.value.kind !== "null" && variable.deprecated !== undefined && walk.phase.name === "plan") {

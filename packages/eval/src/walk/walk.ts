@@ -45,8 +45,12 @@ export interface Phase {
   readonly resourceInputs?: ((node: ResourceNode) => ReadonlyArray<Node>) | undefined
   /** Whether a provider is asked about its block as soon as that is evaluated, rather than when it is configured. */
   readonly validatesProvider?: ((node: Node) => boolean) | undefined
-  /** The value of each instance. */
-  readonly resource: (walk: Walk, cell: Cell<ResourceNode>, expansion: Expansion) => Effect.Effect<ReadonlyArray<Value>>
+  /** The value of each instance. Undefined leaves it out of what references see. */
+  readonly resource: (
+    walk: Walk,
+    cell: Cell<ResourceNode>,
+    expansion: Expansion,
+  ) => Effect.Effect<ReadonlyArray<Value | undefined>>
   /** Further work on a call's instances, which whatever waits for the whole call waits for too. */
   readonly expanded?: ((walk: Walk, call: Cell<CallNode>, waiter: Cell) => Effect.Effect<void>) | undefined
   /** In addition to the built-in ones. */
