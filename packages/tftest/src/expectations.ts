@@ -47,24 +47,33 @@ export class Failures {
   readonly #rules: ReadonlyMap<string, Rules>
   /** Resource instances by address, since there can be many. The rest are under `undefined`. */
   readonly #failed = new Map<string | undefined, Array<CheckedObject>>()
+  /** The addresses of failed resource instances that no expectation names, by block. */
+  readonly #unexpectedInstances = new Map<string, Array<string>>()
   readonly #expectations: ReadonlyArray<Expectation>
 
   constructor(tree: Config, checks: ReadonlyArray<CheckResult>, expectations: ReadonlyArray<Expectation>) {
     this.#rules = rulesOf(tree)
+    this.#expectations = expectations
     const all = checks.flatMap(({ kind, block, objects = [] }) => objects.map((each) => ({ ...each, kind, block })))
     for (const object of all) {
       if (!hasFailed(object)) continue
       const key = object.kind === "resource" ? object.address : undefined
       if (!this.#failed.get(key)?.push(object)) this.#failed.set(key, [object])
+      if (key === undefined || this.#isExpected(object)) continue
+      if (!this.#unexpectedInstances.get(object.block)?.push(key)) this.#unexpectedInstances.set(object.block, [key])
     }
-    this.#expectations = expectations
   }
 
   /** Drops the failures that are expected. That of a check block, otherwise a warning, is an error in a test. */
   unexpected(diagnostics: ReadonlyArray<Diagnostic>): ReadonlyArray<Diagnostic> {
+    const reported = new Set(diagnostics.map(({ address }) => address))
     return diagnostics.flatMap((diagnostic) => {
       const causes = this.#causes(diagnostic)
-      if (causes.length > 0 && causes.every((object) => this.#isExpected(object))) return []
+      if (causes.length > 0 && causes.every((object) => this.#isExpected(object))) {
+        // One diagnostic stands for all the instances that fail alike, and not all of them may be expected to.
+        const other = this.#unexpectedInstances.get(causes[0]!.block)?.find((address) => !reported.has(address))
+        return other === undefined ? [] : { ...diagnostic, address: other }
+      }
       return causes.some(({ kind }) => kind === "check") ? { ...diagnostic, severity: "error" } : diagnostic
     })
   }

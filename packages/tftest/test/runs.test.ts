@@ -137,3 +137,15 @@ test("assertions see the very values that were applied", async () => {
   const text = run("a", holds("output.id == terraform_data.a.output"), holds("local.id == terraform_data.a.output"))
   expect((await runFile(text, { "main.tf": main })).verdicts).toEqual(["pass"])
 })
+
+test.for([
+  ["terraform_data.a", "pass"],
+  ["terraform_data.a[0], terraform_data.a[1]", "pass"],
+  ["terraform_data.a[0]", "error: Resource precondition failed"],
+  ["terraform_data.a[1]", "error: Resource precondition failed"],
+])("two instances fail alike, and %s is expected to", async ([expected, verdict]) => {
+  const rule = block("precondition", "condition = count.index > 1", 'error_message = "No."')
+  const main = block('resource "terraform_data" "a"', "count = 3", block("lifecycle", rule))
+  const { verdicts } = await runFile(run("a", PLAN, `expect_failures = [${expected}]`), { "main.tf": main })
+  expect(verdicts).toEqual([verdict])
+})
