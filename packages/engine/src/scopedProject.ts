@@ -13,6 +13,7 @@ import { ProjectError, publicDiagnostics } from "./failure.ts"
 import { applySaved, planAndApply } from "./operations/apply.ts"
 import { planProject } from "./operations/plan.ts"
 import { validateProject } from "./operations/validate.ts"
+import { unknownProjectOptions } from "./optionNames.ts"
 import { planContents, ProjectPlan } from "./plan.ts"
 import { Report } from "./report.ts"
 import type { Step } from "./report.ts"
@@ -96,6 +97,7 @@ export const adaptedProject = (
 ): Effect.Effect<ScopedProject, ProjectError, Scope> =>
   Effect.gen(function* () {
     const report = new Report()
+    report.add(unknownProjectOptions(options))
     const engine = yield* failing(report, openEngine(options, report))
     const closed = Deferred.makeUnsafe<void>()
     const turn = Semaphore.makeUnsafe(1)

@@ -74,10 +74,18 @@ describe("plan and apply", () => {
     [{ mode: "sideways" }, "Invalid mode"],
     [{ parallelism: 0 }, "Invalid parallelism"],
     [{ target: ["a b"] }, 'Invalid address "a b"'],
+    [{ target: [] }, "Invalid target"],
+    [{ replace: "a.b" }, "Invalid replace"],
+    [{ targets: ["a.b"] }, "Unknown option"],
+    [{ destroy: true }, "Unknown option"],
     [{ signal: AbortSignal.abort() }, "Operation cancelled"],
   ])("refuses %o", async ([options, summary]) => {
     const project = await open({ files: { "main.tf": "" } })
     expect(await summaries(project.plan(options))).toEqual([summary])
+  })
+
+  test("refuses a misspelt option of its own", async () => {
+    expect((await failure(open({ files: {}, workspce: "live" }))).message).toContain('Did you mean "workspace"?')
   })
 
   test("validate answers with mistakes, and needs no variables", async () => {

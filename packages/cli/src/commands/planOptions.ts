@@ -37,7 +37,7 @@ export const planOptions = (context: Context, implied?: PlanMode): PlanOptions =
     mode: chosenMode(context, implied),
     refresh: flags.refresh,
     replace: flags.replace,
-    target,
+    target: target.length > 0 ? target : undefined,
     exclude: [...(flags.exclude ?? []), ...listedAddresses(context, flags["exclude-file"])],
     invoke,
     allowDeferral: flags["allow-deferral"],

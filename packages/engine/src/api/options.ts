@@ -71,6 +71,7 @@ export interface PlanOptions extends RunOptions {
   /** False plans from the state alone, without reading the remote objects. */
   readonly refresh?: boolean | undefined
   readonly replace?: ReadonlyArray<string> | undefined
+  /** An empty list is refused, because it could be taken for nothing or for everything. */
   readonly target?: ReadonlyArray<string> | undefined
   readonly exclude?: ReadonlyArray<string> | undefined
   /** An action to invoke, in place of any change. */
