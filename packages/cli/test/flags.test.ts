@@ -15,6 +15,7 @@ const spec = {
 
 test.for([
   ["-lock=0 --n 3", { lock: false, n: 3 }, []],
+  ["-n=5 -n=0", { n: 1 }, []],
   ["-lock false", { lock: true }, ["false"]],
   ["-var -n --var=a=b", { var: ["-n", "a=b"] }, []],
   ["-wait=1m1.5s", { wait: 61_500 }, []],
@@ -24,7 +25,7 @@ test.for([
   expect(parseFlags(spec, line.split(" "))).toMatchObject({ flags, operands })
 })
 
-test.for(["-lock=maybe", "-n=0", "-n", "-wait=5", "-wait=5s!", "-constructor", "---n=2"])("refuses %s", (word) => {
+test.for(["-lock=maybe", "-n=-1", "-n", "-wait=5", "-wait=5s!", "-constructor", "---n=2"])("refuses %s", (word) => {
   expect(() => parseFlags(spec, [word])).toThrow(/takes|needs|not defined/)
 })
 

@@ -38,6 +38,7 @@ describe("state", () => {
     expect(await refused("state rm terraform_data.b terraform_data.absent")).toContain("holds nothing at")
     expect(await refused("untaint terraform_data.b")).toContain("not tainted")
     expect(await ok("state rm -dry-run module.m")).toBe("Would remove module.m.terraform_data.c\n")
+    expect(await ok("state rm -dry-run module.absent")).toBe("Would have removed nothing.\n")
     expect(read("terraform.tfstate")).toBe(before)
   })
 

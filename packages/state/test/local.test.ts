@@ -50,6 +50,12 @@ test("-state, -state-out and -backup choose the files", async () => {
   expect(fs.readdirSync(rootDir).sort()).toEqual(["in", "kept", "out"])
 })
 
+test("-state-out is written even if nothing has changed", async () => {
+  const rootDir = scratchFolder({ in: formatState(stateOf("a")) })
+  await save(localStore({ rootDir, state: "in", stateOut: "out" }), stateOf("a"))
+  expect(namesAt(rootDir, "out")).toEqual(["a"])
+})
+
 test("reads a file that PowerShell saved", async () => {
   const rootDir = scratchFolder({ "terraform.tfstate": Buffer.from(`\ufeff${formatState(stateOf("a"))}`, "utf16le") })
   expect(namesIn((await read(localStore({ rootDir }))).state)).toEqual(["a"])

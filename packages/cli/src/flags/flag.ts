@@ -56,12 +56,12 @@ export const choice = <const T extends string>(choices: ReadonlyArray<T>, help?:
   read: (given) => choices.find((each) => each === given) ?? new Complaint(`It takes only ${choices.join(" or ")}.`),
 })
 
+/** 0 stands for the default, as wrappers that always pass the flag expect. */
 export const count = (help: string, initial: number): Flag<number> => ({
   placeholder: "N",
   help,
   initial,
-  read: (given) =>
-    /^\+?0*[1-9]\d{0,8}$/.test(given) ? Number(given) : new Complaint("It takes a whole number above 0."),
+  read: (given) => (/^\+?\d{1,9}$/.test(given) ? Number(given) || initial : new Complaint("It takes a whole number.")),
 })
 
 const MILLISECONDS = new Map([

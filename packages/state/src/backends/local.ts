@@ -56,6 +56,7 @@ const localSlot = (input: string, output: string, backup: string | undefined): S
     name: input,
     journal: fileLog(companion(target, "journal")),
     read: async () => readSteady(written ? target : input),
+    isCopying: () => !written && linkTarget(input) !== target,
     write: async (bytes) => {
       if (!written && backup !== undefined) {
         const previous = readSteady(target)

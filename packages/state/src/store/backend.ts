@@ -38,6 +38,8 @@ export interface StateSlot {
   read(): Promise<Uint8Array | undefined>
   /** Replaces the state, atomically and durably. */
   write(bytes: Uint8Array): Promise<void>
+  /** The next write goes elsewhere than `read` looks, so even an unchanged state must be written. @internal */
+  readonly isCopying?: () => boolean
   /** Absent where the backend cannot lock. */
   readonly lock?: StateLock | undefined
   /** Without one, the journal is a file in the data folder, and a lock that a killed run left is taken over. */

@@ -123,7 +123,8 @@ export class Session implements StateSession {
     const changed = stored.size === 0 || stored.state.serial > known.serial || !sameContent(known, state)
     if (verbatim) state.lineage ||= randomUUID()
     else this.#adopt(state, changed ? (writer?.state ?? known).serial + 1 : known.serial)
-    if (verbatim || changed || stored.state.serial !== known.serial) await this.#store(encodeSnapshot(state), intact)
+    const isStored = !changed && stored.state.serial === known.serial && !this.#context.slot.isCopying?.()
+    if (verbatim || !isStored) await this.#store(encodeSnapshot(state), intact)
 
     const isOpen = (intent: Intent): boolean =>
       !(verbatim && this.#latest.has(intent) && holdsOutcome(state, known, intent))

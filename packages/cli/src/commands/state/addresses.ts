@@ -24,11 +24,12 @@ export const notInState = ({ report }: Run, address: string): Step<never> =>
     `The state holds nothing at ${address}. "planwright state list" shows what it holds.`,
   )
 
-/** The objects at the addresses, in their order, each of which must have some. */
+/** The objects at the addresses, in their order, each of which must have some unless `mayLack`. */
 export const selectedObjects = (
   run: Run,
   state: State,
   texts: ReadonlyArray<string>,
+  mayLack = false,
 ): Step<ReadonlyArray<StateEntry>> =>
   Effect.gen(function* () {
     const objects = state.objects()
@@ -36,7 +37,7 @@ export const selectedObjects = (
     for (const text of texts) {
       const selector = yield* readSelector(run, text)
       const found = objects.filter(({ address }) => selects(selector, address))
-      if (found.length === 0) return yield* notInState(run, selector.text)
+      if (found.length === 0 && !mayLack) return yield* notInState(run, selector.text)
       for (const entry of found) chosen.add(entry)
     }
     return [...chosen]

@@ -15,8 +15,9 @@ export const remove = defineCommand({
       Effect.gen(function* () {
         const { flags, operands, view } = context
         yield* requireState(run, session.state)
-        const entries = yield* selectedObjects(run, session.state, operands)
+        const entries = yield* selectedObjects(run, session.state, operands, flags["dry-run"])
         const names = instanceNames(entries).map(oneLine)
+        if (names.length === 0) return view.text("Would have removed nothing.\n")
         if (flags["dry-run"]) return view.texts(names.map((name) => `Would remove ${name}\n`))
         for (const { address, deposed } of entries) session.state.set(address, deposed, undefined)
         yield* save(session)
