@@ -1,4 +1,5 @@
 import type { HclFunction } from "@planwright/hcl"
+import { withBlame } from "./blame.ts"
 import { cidrFunctions } from "./cidr.ts"
 import type { FunctionContext } from "./context.ts"
 import { conversionFunctions } from "./conversions.ts"
@@ -52,7 +53,7 @@ export const createFunctions = (context: FunctionContext): ReadonlyMap<string, H
       stringFunctions,
       templateFunctions(context, forTemplates),
       tryFunctions,
-    ].flatMap((family) => Object.entries(family)),
+    ].flatMap((family) => Object.entries(family).map(([name, fn]) => [name, withBlame(name, fn)] as const)),
   )
   return functions
 }

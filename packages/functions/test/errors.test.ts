@@ -36,6 +36,15 @@ test.for([
 })
 
 test.for([
+  ['merge({}, "a", {})', 'merge({}, "a"'],
+  ['cidrhost("10.0.0.0/8", "a")', '"a"'],
+  ['cidrhost("10.0.0.0/8", null)', "null"],
+  ['tonumber("a")', '"a"'],
+])("%s is marked from where the reference engines mark it", ([source, wanted]) => {
+  expect(run(source!).marked).toEqual([wanted])
+})
+
+test.for([
   "file(SECRET)",
   "lookup({}, SECRET)",
   'lookup(sensitive({ hunter2 = 1 }), "hunter")',

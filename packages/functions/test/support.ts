@@ -32,5 +32,6 @@ export const run = (text: string, context: Partial<FunctionContext> = {}) => {
   const functions = functionsWith(context)
   const scope = simpleScope(new Map(), (name) => functions.get(name) ?? consoleFunctions.get(name))
   const { value, diagnostics } = evaluate(parseExpression({ name: "test", text }).value, scope)
-  return { kind: value.kind, value: value.value, error: diagnostics.map(({ detail }) => detail).join("\n") }
+  const marked = diagnostics.map(({ range }) => text.slice(range!.start, range!.end))
+  return { kind: value.kind, value: value.value, error: diagnostics.map(({ detail }) => detail).join("\n"), marked }
 }

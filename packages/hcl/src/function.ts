@@ -22,6 +22,8 @@ export interface StrictFunction {
   readonly returns: Type | ((args: ReadonlyArray<Value>) => Type)
   /** An unknown result is certain not to be null. */
   readonly neverNull?: boolean
+  /** Its failures are marked from the start of the call to the argument at fault, not at that argument alone. */
+  readonly blamesCall?: boolean
   /** Throws `CallFailure` on bad arguments. Any other exception passes through evaluation, `try` and `can` too. */
   readonly call: (args: ReadonlyArray<Value>) => Value
 }

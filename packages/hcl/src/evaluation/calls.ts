@@ -12,6 +12,7 @@ import {
 import { type Checked, checked } from "../diagnostic.ts"
 import type { Call, Expression } from "../expression.ts"
 import { CallFailure, type LazyFunction, type Parameter, type StrictFunction } from "../function.ts"
+import { spanning } from "../source.ts"
 import type { Context } from "./context.ts"
 import { valueOf } from "./interpreter.ts"
 import { counted, describeMismatch, withArticle } from "./wording.ts"
@@ -90,13 +91,15 @@ const reportFailure = (
   failure: CallFailure,
   secret: boolean,
   parameter?: Parameter,
+  fromStart = false,
 ): Value => {
   const reason = secret ? "the reason is hidden, since it could show a sensitive or ephemeral value" : failure.message
   if (failure.argument === undefined) {
     return cx.fail("Error in function call", `The call to ${expr.name} failed: ${sentence(reason)}`, expr)
   }
   const detail = `${expr.name} cannot take this${parameter ? ` as "${parameter.name}"` : ""}: ${sentence(reason)}`
-  return cx.fail(INVALID_ARGUMENT, detail, argumentAt(expr, failure.argument))
+  const argument = argumentAt(expr, failure.argument)
+  return cx.fail(INVALID_ARGUMENT, detail, argument, fromStart ? spanning(expr.range, argument.range) : argument.range)
 }
 
 const callLazy = (
@@ -161,6 +164,9 @@ export function evaluateCall(cx: Context, expr: Call): Value {
     return invoke(fn, args)
   } catch (thrown) {
     if (!(thrown instanceof CallFailure)) throw thrown
-    return reportFailure(cx, expr, thrown, secret, parameterAt(fn, thrown.argument ?? 0))
+    const at = thrown.argument ?? 0
+    const parameter = parameterAt(fn, at)
+    const fromStart = fn.blamesCall && (args[at]?.kind !== "null" || parameter.allowNull)
+    return reportFailure(cx, expr, thrown, secret, parameter, fromStart)
   }
 }
