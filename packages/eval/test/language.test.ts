@@ -10,6 +10,9 @@ const PASS = 'ephemeral "t_pass" "p" { name = "p" };'
 const NULL = 'variable "v" {;type = object({ list = list(string) });default = null;};'
 const COPY = 'provisioner "file" {;source = "a";destination = "b";'
 const INCONSISTENT = "Inconsistent conditional result types"
+const UNDECLARED = "Reference to undeclared input variable"
+const ports = (collection, content) =>
+  `variable "v" { default = [] };locals { none = [] };${resource("a", `dynamic "port" {;for_each = ${collection};content { ${content} };}`)}`
 
 describe("values", () => {
   test.for([
@@ -119,6 +122,28 @@ describe("mistakes", () => {
     ["results that always differ, once", NULL + resource("a", 'value = true ? var.v : ""'), [`6 ${INCONSISTENT}`]],
     ["an operand behind a null", NULL + output("var.v != null && var.v.list"), ["5 Invalid operand"]],
     ["a step after an empty splat", NULL + output("var.v[*].nope"), ["5 Unsupported attribute"]],
+    [
+      "only a warning for a name in content that is never generated",
+      ports("var.v", "number = var.nope"),
+      [`warning 6 ${UNDECLARED}`],
+    ],
+    ["an error where it is", ports("[1, 2]", "number = try(var.nope, 1)"), [`6 ${UNDECLARED}`]],
+    [
+      "only a warning for content that is switched off",
+      ports("local.none", "nope = 1"),
+      ["warning 6 Unsupported argument"],
+    ],
+    ["an error where a variable could switch it on", ports("var.v", "nope = 1"), ["6 Unsupported argument"]],
+    [
+      "an ephemeral element, at its argument",
+      resource("a", "value = [;terraform.applying;]"),
+      ["2 Invalid use of ephemeral value"],
+    ],
+    [
+      "one in a nested block, at its resource",
+      ports("[1]", "number = terraform.applying ? 1 : 2"),
+      ["3 Invalid use of ephemeral value"],
+    ],
     ["an infinite argument", resource("a", "value = [1 / 0]"), ['2 Invalid value for "value"']],
     ["an infinite root output", output("{ a = -1 / 0 }"), ["1 Invalid output value"]],
     [

@@ -1,5 +1,5 @@
 import { checked, error } from "@planwright/hcl"
-import type { Body, Checked, Diagnostic, Scope } from "@planwright/hcl"
+import type { Body, Checked, Diagnostic, Scope, Traversal } from "@planwright/hcl"
 import type { BlockSchema } from "@planwright/model"
 import { LimitExceeded, objectValue, unknownValue } from "@planwright/values"
 import type { Value } from "@planwright/values"
@@ -8,7 +8,7 @@ import type { CompiledBody } from "./compiledBody.ts"
 import { evaluateShape } from "./evaluateShape.ts"
 import { locate } from "./locate.ts"
 import { readBody } from "./read.ts"
-import type { Shape } from "./shape.ts"
+import type { Generator, Shape } from "./shape.ts"
 
 const evaluateBody = (shape: Shape, scope: Scope): Checked<Value> => {
   const report: Array<Diagnostic> = []
@@ -23,6 +23,15 @@ const evaluateBody = (shape: Shape, scope: Scope): Checked<Value> => {
   }
 }
 
+const hasMisfits = ({ blocks }: Shape): boolean =>
+  blocks.some(({ generator, body }) => (generator?.misfits.length ?? 0) > 0 || hasMisfits(body))
+
+/** That of the innermost dynamic block whose content has the traversal. */
+const generatorAround = ({ blocks }: Shape, traversal: Traversal): Generator | undefined => {
+  const holder = blocks.find(({ body }) => body.references.includes(traversal))
+  return holder && (generatorAround(holder.body, traversal) ?? holder.generator)
+}
+
 const expose = (shape: Shape): CompiledBody => ({
   attributes: shape.attributes,
   blocks: shape.blocks.map(({ type, labels, generator, body }) => ({
@@ -32,6 +41,12 @@ const expose = (shape: Shape): CompiledBody => ({
     body: expose(body),
   })),
   references: shape.references,
+  hasMisfits: hasMisfits(shape),
+  postpone(traversal, mistake) {
+    const generator = generatorAround(shape, traversal)
+    generator?.unresolved.push(mistake)
+    return generator !== undefined
+  },
   evaluate: (scope) => evaluateBody(shape, scope),
   locate: (path) => locate(shape, path),
 })

@@ -1,4 +1,4 @@
-import type { Attribute, Checked, Expression, Range, Scope, Traversal } from "@planwright/hcl"
+import type { Attribute, Checked, Diagnostic, Expression, Range, Scope, Traversal } from "@planwright/hcl"
 import type { Path, Value } from "@planwright/values"
 
 /** A body that has been read through its schema once, to be evaluated for each instance. */
@@ -13,6 +13,10 @@ export interface CompiledBody {
   }>
   /** Every name that it uses at any depth, but for the iterators of its dynamic blocks. */
   readonly references: ReadonlyArray<Traversal>
+  /** A dynamic block in it has content that does not fit the schema, which an empty collection hides. */
+  readonly hasMisfits: boolean
+  /** Leaves a mistake in a name to evaluation, if it is in the content of a dynamic block. Says whether it is. */
+  postpone(traversal: Traversal, mistake: Diagnostic): boolean
   /** An object of the schema's type, with marks. What failed is unknown. */
   evaluate(scope: Scope): Checked<Value>
   /** The place nearest to a path in its value, if the body sets any part of that path. */

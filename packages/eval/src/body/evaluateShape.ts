@@ -99,16 +99,20 @@ const labelOf = (label: Expression, scope: Scope, allowed: Marks, report: Report
 /** Adds what a dynamic block generates. False when that is not known. */
 const generate = (
   { body, header }: NestedBlock,
-  { forEach, iterator, label }: Generator,
+  { forEach, iterator, label, misfits, unresolved }: Generator,
   scope: Scope,
   marksBlocks: boolean,
   into: Array<Generated>,
   report: Report,
 ): boolean => {
   const collection = collectionOf(forEach, scope, report)
-  if (!collection) return false
+  const entries = collection && entriesOf(collection)
+  if (entries?.length === 0) return true
+  report.push(...misfits)
+  if (!collection || !entries) return false
+  report.push(...unresolved)
   const { marks } = collection
-  for (const [key, element] of entriesOf(collection)) {
+  for (const [key, element] of entries) {
     const inner = withIterator(scope, iterator, mark(key, marks), mark(element, marks))
     const labels = label ? [labelOf(label, inner, marks, report)] : []
     if (!labels.every((each) => each !== undefined)) return false

@@ -1,8 +1,7 @@
 import { missingArgument, onlyBlock, take } from "@planwright/config"
-import { asKeyword, asList, calls, didYouMean, error, evaluateConstant, references } from "@planwright/hcl"
+import { asKeyword, asList, calls, didYouMean, error, isError, references } from "@planwright/hcl"
 import type { Attribute, Block, Body, BodySchema, Diagnostic, Expression } from "@planwright/hcl"
 import type { BlockSchema, NestedBlockSchema } from "@planwright/model"
-import { isMapping, isSequence } from "@planwright/values"
 import { cardinalityProblem } from "./cardinality.ts"
 import { constraintOf, labelsOf, layoutOf } from "./layout.ts"
 import type { Layout } from "./layout.ts"
@@ -17,12 +16,6 @@ const dynamicSchema = (labelled: boolean): BodySchema => {
 
 const isConstant = (expression: Expression): boolean =>
   expression.kind === "literal" || (references(expression).length === 0 && calls(expression).length === 0)
-
-const isEmptyConstant = (expression: Expression): boolean => {
-  if (!isConstant(expression)) return false
-  const { value } = evaluateConstant(expression)
-  return isSequence(value) ? value.value.length === 0 : isMapping(value) && value.value.size === 0
-}
 
 const readIterator = (attribute: Attribute, report: Report): string | undefined => {
   const name = asKeyword(attribute.expression)
@@ -54,13 +47,13 @@ const readDynamic = (block: Block, nested: NestedBlockSchema, report: Report): N
     )
     return undefined
   }
-  // The reference engines accept any content in a block that is switched off like this.
-  const unused = forEach !== undefined && isEmptyConstant(forEach)
+  // The reference engines accept any content in a block that generates nothing, so only evaluation can refuse it.
   const problems: Report = []
   const body = readBody(content.body, nested.block, problems)
-  for (const problem of problems) report.push(unused ? { ...problem, severity: "warning" } : problem)
+  for (const problem of problems) report.push({ ...problem, severity: "warning" })
   if (!forEach || iterator === undefined || (labelled && !label)) return undefined
-  return { type, labels: [], header: block.header, generator: { forEach, iterator, label }, body }
+  const generator = { forEach, iterator, label, misfits: problems.filter(isError), unresolved: [] }
+  return { type, labels: [], header: block.header, generator, body }
 }
 
 const readBlock = (block: Block, layout: Layout, report: Report): NestedBlock | undefined => {

@@ -1,4 +1,4 @@
-import type { Attribute, Expression, Range, Traversal } from "@planwright/hcl"
+import type { Attribute, Diagnostic, Expression, Range, Traversal } from "@planwright/hcl"
 import type { NestedBlockSchema } from "@planwright/model"
 import type { Type, Value } from "@planwright/values"
 
@@ -29,6 +29,10 @@ export interface Generator {
   readonly forEach: Expression
   readonly iterator: string
   readonly label: Expression | undefined
+  /** Where the content does not fit the schema. These count unless the collection is known to be empty. */
+  readonly misfits: ReadonlyArray<Diagnostic>
+  /** The names in the content that lead nowhere. These count only if it generates a block. */
+  readonly unresolved: Array<Diagnostic>
 }
 
 export interface NestedBlock {

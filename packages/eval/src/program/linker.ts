@@ -1,5 +1,5 @@
 import type { Condition } from "@planwright/config"
-import { references, skipsParts } from "@planwright/hcl"
+import { isError, references, skipsParts } from "@planwright/hcl"
 import type { Diagnostic, Expression, Traversal } from "@planwright/hcl"
 import type { ProviderSchema } from "@planwright/model"
 import type { CompiledBody } from "../body/compiledBody.ts"
@@ -47,7 +47,8 @@ export class Linker {
   }
 
   body(node: Node, body: CompiledBody, context: Context): void {
-    this.#link(node, body.references, context, () => expressionsOf(body))
+    node.doubtful ||= body.hasMisfits
+    this.#link(node, body.references, context, () => expressionsOf(body), body)
   }
 
   conditions(node: Node, conditions: ReadonlyArray<Condition>, context: Context): void {
@@ -74,10 +75,15 @@ export class Linker {
     traversals: ReadonlyArray<Traversal>,
     context: Context,
     roots: () => ReadonlyArray<Expression>,
+    body?: CompiledBody,
   ): void {
     if (traversals.length > 0) node.doubtful ||= roots().some(skipsParts)
     for (const traversal of traversals) {
-      const reference: Reference = resolveName(traversal, context, this.#surroundings, this.report)
+      const reference: Reference = resolveName(traversal, context, this.#surroundings, (problem) =>
+        this.report(
+          isError(problem) && body?.postpone(traversal, problem) ? { ...problem, severity: "warning" } : problem,
+        ),
+      )
       node.references.set(traversal, reference)
       if (reference.kind !== "node") continue
       node.inputs.push(reference.node)

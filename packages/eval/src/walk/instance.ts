@@ -1,5 +1,5 @@
 import type { Condition } from "@planwright/config"
-import { checked, error, hasErrors } from "@planwright/hcl"
+import { checked, error, formatRange, hasErrors } from "@planwright/hcl"
 import type { Checked, Diagnostic } from "@planwright/hcl"
 import { ephemeralOutsideWriteOnly } from "@planwright/model"
 import type { InstanceAddress } from "@planwright/model"
@@ -113,16 +113,21 @@ export class BlockInstance implements Place, Site {
             ? ephemeralOutsideWriteOnly(schema.block, value)
             : []
         if (evaluated.diagnostics.length + adjusted.diagnostics.length + stored.length === 0) return adjusted
-        const refusals = stored.map((path) => ({
-          ...error(
-            "Invalid use of ephemeral value",
-            `${formatPath(path.slice(0, 1)).slice(1)} is stored, so it cannot take an ephemeral value. Only a write-only attribute can.`,
-          ),
-          path,
-        }))
+        const refusals = stored.map((path) => this.#refuseEphemeral(path))
         return checked(value, placed([...evaluated.diagnostics, ...adjusted.diagnostics, ...refusals], this))
       },
     )
+  }
+
+  /** Terraform blames the whole argument, or the resource for a nested block, so the exact place goes in the detail. */
+  #refuseEphemeral(path: Path): Diagnostic {
+    const top = path.slice(0, 1)
+    const name = formatPath(top).slice(1)
+    const blamed = this.node.definition!.schema.block.blocks.has(name) ? this.range : (this.locate(top) ?? this.range)
+    const exact = this.locate(path)
+    const where = exact && exact.start !== blamed.start ? ` The value is at ${formatRange(exact)}.` : ""
+    const detail = `${name} is stored, so it cannot take an ephemeral value. Only a write-only attribute can.${where}`
+    return error("Invalid use of ephemeral value", detail, blamed)
   }
 
   /** Evaluates the body, and has the provider validate it. */
