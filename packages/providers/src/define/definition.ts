@@ -11,7 +11,7 @@ import type {
   ProviderOptions,
   ResourceOptions,
 } from "./handlers.ts"
-import { compileBlock, compileSignature, invalid } from "./schema.ts"
+import { checkOptions, compileBlock, compileSignature, invalid } from "./schema.ts"
 
 type HandlerName = keyof (ResourceOptions<0, 0, 0> & EphemeralResourceOptions<0, 0> & ActionOptions<0, 0>)
 
@@ -75,16 +75,42 @@ interface TypeOptions extends Described {
   readonly identity?: { readonly attributes: Attributes; readonly version?: number }
 }
 
-const compileType = (name: string, options: TypeOptions): DefinedType => ({
-  name,
-  version: options.version ?? 0,
-  block: compileBlock({ name }, options.attributes ?? {}, options),
-  identity: options.identity && {
-    version: options.identity.version ?? 0,
-    block: compileBlock({ name: `${name}.identity`, inAttribute: true }, options.identity.attributes, {}),
-  },
-  handlers: options as Handlers,
-})
+const OPTIONS: Record<ResourceMode | "provider", ReadonlyArray<string>> = {
+  provider: ["configure", "close"],
+  managed: [
+    "version",
+    "identity",
+    "legacyTypeSystem",
+    "plan",
+    "planDelete",
+    "create",
+    "read",
+    "update",
+    "delete",
+    "import",
+    "upgrade",
+    "move",
+  ],
+  data: ["read"],
+  ephemeral: ["open", "renew", "close"],
+  action: ["plan", "invoke"],
+}
+
+const compileType = (kind: keyof typeof OPTIONS, name: string, options: TypeOptions): DefinedType => {
+  // An instance of a class may have fields of its own.
+  if (Object.getPrototypeOf(options) === Object.prototype)
+    checkOptions(name, options, [...OPTIONS[kind], "attributes", "validate"])
+  return {
+    name,
+    version: options.version ?? 0,
+    block: compileBlock({ name }, options.attributes ?? {}, options),
+    identity: options.identity && {
+      version: options.identity.version ?? 0,
+      block: compileBlock({ name: `${name}.identity`, inAttribute: true }, options.identity.attributes, {}),
+    },
+    handlers: options as Handlers,
+  }
+}
 
 const added = <T extends { readonly handlers: Handlers }>(
   existing: ReadonlyMap<string, T>,
@@ -102,7 +128,7 @@ const definitionOf = <Client>(parts: Parts): ProviderDefinition<Client> => {
   const adding =
     (mode: ResourceMode, needed: keyof Handlers) =>
     (type: string, options: TypeOptions): ProviderDefinition<Client> =>
-      definitionOf({ ...parts, [mode]: added(parts[mode], type, compileType(type, options), needed) })
+      definitionOf({ ...parts, [mode]: added(parts[mode], type, compileType(mode, type, options), needed) })
   const definition: ProviderDefinition<Client> = {
     resource: adding("managed", "create"),
     dataSource: adding("data", "read"),
@@ -121,7 +147,7 @@ export const defineProvider = <const A extends Attributes = Record<never, never>
   options: ProviderOptions<A, Client> = {},
 ): ProviderDefinition<Client> =>
   definitionOf({
-    provider: compileType("provider", options),
+    provider: compileType("provider", "provider", options),
     managed: new Map(),
     data: new Map(),
     ephemeral: new Map(),

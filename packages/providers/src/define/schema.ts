@@ -1,4 +1,4 @@
-import { isIdentifier } from "@planwright/hcl"
+import { didYouMean, isIdentifier } from "@planwright/hcl"
 import { blockSchema, nestedType, typeFromNotation } from "@planwright/model"
 import type { AttributeSchema, BlockSchema, Documented, FunctionSignature, NestedBlockSchema } from "@planwright/model"
 import { hasDynamic } from "@planwright/values"
@@ -26,6 +26,32 @@ interface Place {
 
 /** A mistake in a definition is one in the program, so it is thrown at once. */
 export const invalid = (name: string, why: string): TypeError => new TypeError(`Cannot define ${name}: ${why}.`)
+
+/** Inferred types let a misspelt option through, and a lost `sensitive` or `delete` would show a secret or leave an object. */
+export const checkOptions = (name: string, given: object, known: ReadonlyArray<string>): void => {
+  const all = [...known, "description", "deprecated"]
+  const unknown = Object.keys(given).find((key) => !all.includes(key))
+  if (unknown === undefined) return
+  throw new TypeError(
+    `Cannot define ${name}: it takes no option ${JSON.stringify(unknown)}.${didYouMean(unknown, all)}`,
+  )
+}
+
+const ATTRIBUTE_OPTIONS = [
+  "required",
+  "optional",
+  "computed",
+  "changesOnUpdate",
+  "default",
+  "forcesReplacement",
+  "sensitive",
+  "writeOnly",
+]
+
+const optionsOf = (member: Attribute): ReadonlyArray<string> => {
+  if ("block" in member) return ["block", "attributes", "minItems", "maxItems", "forcesReplacement"]
+  return [...("nested" in member ? ["nested", "attributes"] : ["type"]), ...ATTRIBUTE_OPTIONS]
+}
 
 export const documented = ({ description, deprecated }: Described): Documented => ({
   description,
@@ -88,6 +114,9 @@ export const compileBlock = (place: Place, given: Attributes, described: Describ
   for (const [name, member] of Object.entries(given)) {
     const here = { ...place, name: `${place.name}.${name}` }
     if (!isIdentifier(name)) throw invalid(here.name, "its name must be an identifier")
+    if (typeof member !== "object" || member === null)
+      throw invalid(here.name, 'it must be an object, such as { type: "string" }')
+    checkOptions(here.name, member, optionsOf(member))
     if (!("block" in member)) {
       attributes.set(name, compileAttribute(here, member))
       continue
