@@ -6,6 +6,7 @@ import * as Semaphore from "effect/Semaphore"
 import type { ProjectOptions } from "./api/options.ts"
 import type { ScopedProject } from "./api/project.ts"
 import { openState, selectBackend } from "./backend/select.ts"
+import { checkProjectOptions } from "./checkOptions.ts"
 import { loadRoot } from "./configuration.ts"
 import { openEngine } from "./engine.ts"
 import type { Engine, Run } from "./engine.ts"
@@ -13,7 +14,6 @@ import { ProjectError, publicDiagnostics } from "./failure.ts"
 import { applySaved, planAndApply } from "./operations/apply.ts"
 import { planProject } from "./operations/plan.ts"
 import { validateProject } from "./operations/validate.ts"
-import { unknownProjectOptions } from "./optionNames.ts"
 import { planContents, ProjectPlan } from "./plan.ts"
 import { Report } from "./report.ts"
 import type { Step } from "./report.ts"
@@ -97,7 +97,7 @@ export const adaptedProject = (
 ): Effect.Effect<ScopedProject, ProjectError, Scope> =>
   Effect.gen(function* () {
     const report = new Report()
-    report.add(unknownProjectOptions(options))
+    yield* failing(report, report.check(checkProjectOptions(options)))
     const engine = yield* failing(report, openEngine(options, report))
     const closed = Deferred.makeUnsafe<void>()
     const turn = Semaphore.makeUnsafe(1)

@@ -84,8 +84,13 @@ describe("plan and apply", () => {
     expect(await summaries(project.plan(options))).toEqual([summary])
   })
 
-  test("refuses a misspelt option of its own", async () => {
-    expect((await failure(open({ files: {}, workspce: "live" }))).message).toContain('Did you mean "workspace"?')
+  test.for([
+    [{ workspce: "live" }, 'Did you mean "workspace"?'],
+    [{ files: { "main.tf": 1 } }, "Invalid files"],
+    [{ state: "terraform.tfstate" }, "Invalid state"],
+    [{ lockTimeout: "5s" }, "Invalid lockTimeout"],
+  ])("does not open with %o", async ([options, words]) => {
+    expect((await failure(open({ files: {}, ...options }))).message).toContain(words)
   })
 
   test("validate answers with mistakes, and needs no variables", async () => {

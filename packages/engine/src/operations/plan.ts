@@ -9,12 +9,12 @@ import * as Effect from "effect/Effect"
 import type { Scope } from "effect/Scope"
 import type { PlanOptions, RunOptions } from "../api/options.ts"
 import { openState, selectBackend } from "../backend/select.ts"
+import { checkPlanOptions } from "../checkOptions.ts"
 import { loadRoot, loadTree, prepare } from "../configuration.ts"
 import type { Root } from "../configuration.ts"
 import { phase } from "../engine.ts"
 import type { Run } from "../engine.ts"
 import { planExtended } from "../extensions/phases.ts"
-import { unknownPlanOptions } from "../optionNames.ts"
 import { ProjectPlan } from "../plan.ts"
 import type { PlanContents } from "../plan.ts"
 import { halt } from "../report.ts"
@@ -41,14 +41,7 @@ export const plannerOptions = (run: Run, options: PlanOptions): Step<PlannerOpti
     const { report } = run
     const selectors = (texts: ReadonlyArray<string> = []): ReadonlyArray<Selector> =>
       texts.flatMap((text) => report.take(parseSelector(text)) ?? [])
-    report.add(unknownPlanOptions(options))
-    for (const name of ["replace", "target", "exclude"] as const) {
-      if (!Array.isArray(options[name] ?? []))
-        return yield* report.refuse(`Invalid ${name}`, "It must be a list of addresses.")
-    }
-    if (options.target?.length === 0) {
-      report.add([error("Invalid target", "It lists no address. To plan everything, leave the option out.")])
-    }
+    yield* report.check(checkPlanOptions(options))
     const { mode, refresh, allowDeferral, generateConfig, parallelism, invoke } = options
     if (!MODES.includes(mode)) {
       report.add([error("Invalid mode", `${JSON.stringify(mode)} is not "normal", "destroy" or "refresh-only".`)])
