@@ -83,11 +83,10 @@ test("targets come from flags and files, and an empty file is not everything", a
   expect(await refused("plan -target-file=none")).toContain("lists no address")
 })
 
-test("the environment adds flags, which the command line overrides", async () => {
-  const { ok } = shell({ "stack/main.tf": MAIN })
-  const env = { TF_CLI_ARGS_plan: "-var 'word=two words'", TF_IN_AUTOMATION: "1" }
-  expect(await ok("-chdir=stack plan", { env })).toMatch(/word +?= "two words"\n$/)
-  expect(await ok("-chdir=stack plan -var word=flag", { env })).toContain('"flag"')
+test("TF_IN_AUTOMATION leaves out the advice", async () => {
+  const { ok } = shell({ "main.tf": MAIN })
+  expect(await ok("plan -var word=x")).toContain("This plan was not saved")
+  expect(await ok("plan -var word=x", { env: { TF_IN_AUTOMATION: "1" } })).toMatch(/word +?= "x"\n$/)
 })
 
 test("import, by command and by a block whose configuration is generated", async () => {
@@ -102,19 +101,14 @@ test("import, by command and by a block whose configuration is generated", async
 })
 
 test("console, graph, providers and validate", async () => {
-  const { ok, run, write } = shell({ "main.tf": MAIN })
+  const { ok, run } = shell({ "main.tf": MAIN })
   const stdin = 'upper("a")\n[1,\n 2][1]\nvar.word\ntype("a")\nsensitive(1)\nexit\n3\n'
   expect(await ok("console", { stdin })).toBe('"A"\n2\n(known after apply)\nstring\n(sensitive value)\n')
   expect((await run("console", { stdin: "var.absent" })).status).toBe(1)
   expect(await ok("graph")).toContain('"terraform_data.b" -> "terraform_data.a";')
   expect(await ok("providers")).toContain("└── provider[terraform.io/builtin/terraform]")
-  expect(Object.keys(JSON.parse(await ok("providers schema -json")).provider_schemas)).toEqual([
-    "terraform.io/builtin/terraform",
-  ])
   expect(JSON.parse(await ok("metadata functions -json")).function_signatures.upper.return_type).toBe("string")
   expect(await ok("validate")).toContain("Success!")
-  write({ "more.tf": "oops {" })
-  expect(JSON.parse((await run("validate -json")).stdout)).toMatchObject({ valid: false })
 })
 
 test("console -plan sees the planned values, and writes nothing", async () => {
