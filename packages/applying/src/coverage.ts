@@ -3,7 +3,7 @@ import { parseSelector, selector } from "@planwright/model"
 import type { Selector } from "@planwright/model"
 import type { Plan } from "@planwright/plan"
 
-type Coverage = Pick<Parameters<typeof driveApplying>[1], "targeting" | "thorough" | "lenient">
+type Coverage = Pick<Parameters<typeof driveApplying>[1], "targeting" | "covered" | "thorough" | "lenient">
 
 const selectors = (texts: ReadonlyArray<string>): Array<Selector> =>
   texts.flatMap((text) => parseSelector(text).value ?? [])
@@ -19,11 +19,10 @@ export const coverage = (plan: Plan, signal: AbortSignal): Coverage => {
   const { mode, deferred, changes, invocations } = plan
   const onlyInvokes = mode === "refresh-only" && invocations.length > 0
   const allDeferred = deferred.length > 0 && changes.length === 0
+  const targeting = { targets: selectors(plan.targets), excludes: selectors(plan.excludes) }
   return {
-    targeting:
-      deferred.length > 0
-        ? { targets: plannedResources(plan) }
-        : { targets: selectors(plan.targets), excludes: selectors(plan.excludes) },
+    targeting,
+    covered: deferred.length > 0 ? { targets: plannedResources(plan) } : targeting,
     thorough: () => mode !== "destroy" && !onlyInvokes && !allDeferred && !signal.aborted,
     lenient: mode !== "normal",
   }

@@ -9,8 +9,8 @@ import type { ConfiguredProvider, LifecycleSettings } from "./desired.ts"
 import { finishedOutputs } from "./drivePlanning.ts"
 import type { PreparedConfig } from "./environment.ts"
 import type { Node, ResourceNode } from "./program/node.ts"
-import { select } from "./selection.ts"
-import type { Targeting } from "./selection.ts"
+import { select, withAbsent } from "./selection.ts"
+import type { Selection, Targeting } from "./selection.ts"
 import { callerPlace, readyBlock, sentConfig, triggerCondition } from "./walk/actions.ts"
 import { checkable } from "./walk/checkBook.ts"
 import type { Place } from "./walk/evaluator.ts"
@@ -71,8 +71,9 @@ export interface ApplyContext {
   readonly outputs: ReadonlySet<string>
   /** Whether to go over the conditions and ephemeral resources that no operation needed, at the end. */
   readonly thorough: () => boolean
-  /** The plan's. An ephemeral resource that it left out is not opened. */
   readonly targeting: Targeting
+  /** What the plan did not leave out, by targeting or by deferral. No other ephemeral resource is opened. */
+  readonly covered: Targeting
   /** The plan only refreshes, so the conditions of outputs only warn. */
   readonly lenient?: boolean | undefined
 }
@@ -86,7 +87,10 @@ export interface Applied<A> {
   readonly diagnostics: ReadonlyArray<Diagnostic>
 }
 
-const applyPhase = ({ timestamp, checks, applied, readErrors, lenient }: ApplyContext): Phase => ({
+const applyPhase = (
+  { timestamp, checks, applied, readErrors, lenient }: ApplyContext,
+  selection: Selection,
+): Phase => ({
   name: "apply",
   timestamp,
   lenient,
@@ -106,9 +110,9 @@ const applyPhase = ({ timestamp, checks, applied, readErrors, lenient }: ApplyCo
       const value = unread ? undefined : applied(address)
       cell.failed ||= value === "failed"
       cell.deferred ||= value === "deferred"
-      return typeof value === "object" ? value : unknownObject(cell.node)
+      return typeof value === "string" ? unknownObject(cell.node) : value
     })
-    return Effect.succeed(values)
+    return Effect.succeed(withAbsent(selection, walk, cell, values))
   },
 })
 
@@ -195,12 +199,12 @@ export const driveApplying = <A>(
 ): Effect.Effect<Applied<A>> => {
   const planned = new Set(context.checks.flatMap(({ block, objects }) => (objects ? [block] : [])))
   const wasChecked = (node: Node): boolean => planned.has(within(node.module.config.path, checkable(node)?.local ?? ""))
-  const { forces } = select(config, context.targeting)
+  const { forces } = select(config, context.covered)
   const isLeftOver = (node: Node): boolean =>
     node.kind === "call" ||
     (node.kind === "resource" ? node.resource.mode === "ephemeral" && forces(node) : wasChecked(node))
 
-  const walked = Walk.run(config, applyPhase(context), (walk) =>
+  const walked = Walk.run(config, applyPhase(context, select(config, context.targeting)), (walk) =>
     Effect.tap(execute(makeOracle(walk)), () => {
       const thorough =
         context.thorough() && config.program.order.some((node) => node.kind !== "call" && isLeftOver(node))

@@ -11,7 +11,7 @@ import { PlanningPhase } from "./planningPhase.ts"
 import type { DriveOptions } from "./planningPhase.ts"
 import { isAction, isUnusedProvider } from "./program/node.ts"
 import type { ImportNode, Node } from "./program/node.ts"
-import { select } from "./selection.ts"
+import { narrowSettings, select } from "./selection.ts"
 import { unclaimedImports } from "./unconfigured.ts"
 import { validateRest } from "./validate.ts"
 import type { Cell } from "./walk/frame.ts"
@@ -51,7 +51,7 @@ export const drivePlanning = <Glue extends PlanGlue>(
 ): Effect.Effect<Driven<Glue>> =>
   Effect.gen(function* () {
     const selection = select(config, options)
-    const phase = new PlanningPhase(options, selection)
+    const phase = new PlanningPhase(options, selection, narrowSettings(config, selection))
     const broken = hasErrors(config.diagnostics)
     const forced = (node: Node): boolean => selection.forces(node) && !isAction(node) && !isUnusedProvider(node)
 
@@ -65,7 +65,9 @@ export const drivePlanning = <Glue extends PlanGlue>(
           running.force(forced, (frame) => {
             phase.enter(running, frame)
             if (frame.module.config.module.imports.length === 0 || options.refreshing) return
-            for (const node of frame.module.nodes) if (node.kind === "import") imports.push(frame.cell(node))
+            // An import into a declared block is left out with that block, as is what its id is made from.
+            for (const node of frame.module.nodes)
+              if (node.kind === "import" && (node.provider || selection.forces(node))) imports.push(frame.cell(node))
           }),
         )
         yield* running.scheduler.wait(imports)

@@ -8,7 +8,8 @@ import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { PlanGlue, PlanningOracle } from "./planGlue.ts"
 import type { CallNode, ResourceNode } from "./program/node.ts"
-import type { Selection, Targeting } from "./selection.ts"
+import { withAbsent } from "./selection.ts"
+import type { NarrowSettings, Selection, Targeting } from "./selection.ts"
 import type { UnconfiguredImport } from "./unconfigured.ts"
 import { invokedActions, listedActions, triggeredActions } from "./walk/actions.ts"
 import { DesiredBlock } from "./walk/desiredBlock.ts"
@@ -80,10 +81,12 @@ export class PlanningPhase implements Phase {
   readonly imported = new Set<string>()
   readonly #options: Omit<DriveOptions<never>, "afterwards">
   readonly #selection: Selection
+  readonly #narrow: NarrowSettings
   readonly #undecided = new Set<string>()
   readonly #instanceOrphans = new Map<Cell, InstanceOrphans>()
 
-  constructor(options: Omit<DriveOptions<never>, "afterwards">, selection: Selection) {
+  constructor(options: Omit<DriveOptions<never>, "afterwards">, selection: Selection, narrow: NarrowSettings) {
+    this.#narrow = narrow
     this.#options = options
     this.#selection = selection
     this.timestamp = options.timestamp
@@ -95,7 +98,10 @@ export class PlanningPhase implements Phase {
   oracle(walk: Walk): PlanningOracle {
     return {
       provider: (address) => walk.providers.at(address),
-      lifecycle: (resource) => lifecycleAt(walk, resource),
+      lifecycle: (resource) =>
+        Effect.mapEager(lifecycleAt(walk, resource), ({ value, diagnostics }) =>
+          checked(this.#narrow(resource.block, value), diagnostics),
+        ),
       plannedValue: (resource) => plannedValue(walk, resource),
       isTargeted: this.#selection.includes,
       triggeredActions: (...request) => triggeredActions(walk, ...request),
@@ -149,15 +155,15 @@ export class PlanningPhase implements Phase {
     const lifecycle = yield* lifecycleOf(walk, node, frame)
     walk.report(lifecycle.diagnostics, cell)
     const blocked = cell.failed
-    const desired = new DesiredBlock(walk, cell, lifecycle.value)
+    const desired = new DesiredBlock(walk, cell, this.#narrow(node.block, lifecycle.value))
     this.planned.set(cell.resource!.text, cell)
     if (!expansion.known) this.#undecided.add(node.block)
 
-    const planOne = (instance: Expansion["instances"][number]): Effect.Effect<Value> => {
+    const planOne = (instance: Expansion["instances"][number]): Effect.Effect<Value | undefined> => {
       const block = new BlockInstance(walk, cell, instance)
       if (mode === "ephemeral") return walk.leases.open(cell, block)
       if (this.#selection.includes(block.address)) return this.#planInstance(cell, block, desired, blocked)
-      return Effect.succeed(this.#options.unplanned?.(block.address, node.definition!.schema) ?? unknownObject(node))
+      return Effect.succeed(this.#options.unplanned?.(block.address, node.definition!.schema))
     }
     const { instances } = expansion
     const values =
@@ -167,7 +173,7 @@ export class PlanningPhase implements Phase {
     if (mode !== "ephemeral" && !blocked && !frame.isPlaceholder) {
       walk.report(yield* this.glue.planResourceInstanceOrphans(cell.resource!, keysOf(expansion)), cell)
     }
-    return values
+    return withAbsent(this.#selection, walk, cell, values)
   })
 
   /** An instance that is `blocked` by an earlier failure is still evaluated, for the sake of its own mistakes. */

@@ -1,9 +1,15 @@
 import { localName, selects, within } from "@planwright/model"
-import type { InstanceAddress, Selector } from "@planwright/model"
+import type { InstanceAddress, InstanceKey, Selector } from "@planwright/model"
+import type { Value } from "@planwright/values"
+import type { LifecycleSettings } from "./desired.ts"
 import type { PreparedConfig } from "./environment.ts"
 import { isAction, prerequisitesOf } from "./program/node.ts"
-import type { ModuleNodes, Node, Program } from "./program/node.ts"
+import type { ModuleNodes, Node, Program, ResourceNode } from "./program/node.ts"
 import { callersOf } from "./walk/actions.ts"
+import { keyFrom } from "./walk/expansion.ts"
+import type { Cell } from "./walk/frame.ts"
+import { unknownObject } from "./walk/instance.ts"
+import type { Walk } from "./walk/walk.ts"
 
 /** The part of a configuration that a plan covers. */
 export interface Selection {
@@ -48,11 +54,18 @@ const callsTowards = ({ root }: Program, { module }: Selector): Array<Node> => {
 const nodeAt = ({ modules }: Program, { resource }: InstanceAddress): Node | undefined =>
   modules.get(resource.module.path)?.resources.get(resource.local)
 
+/** A root output is planned if it depends on resources, and on none that is left out. */
+const isCovered = ({ dependencies }: PreparedConfig, output: Node, forces: Selection["forces"]): boolean => {
+  const used = dependencies.resources(output)
+  return used.length > 0 && used.every(forces)
+}
+
 const including = (
-  { program, dependencies }: PreparedConfig,
+  config: PreparedConfig,
   targets: ReadonlyArray<Selector>,
   invoke: Selector | undefined,
 ): Selection => {
+  const { program } = config
   const named = new Set(targets.flatMap((target) => namedNodes(program, target)))
   const actions = invoke ? namedNodes(program, invoke) : []
   const callers = targets.length > 0 ? [] : actions.flatMap((node) => (node.kind === "resource" ? callersOf(node) : []))
@@ -63,13 +76,11 @@ const including = (
     ...targets.flatMap((target) => callsTowards(program, target)),
   ])
   for (const node of forced) for (const input of prerequisitesOf(node)) forced.add(input)
-  for (const output of invoke ? [] : program.root.outputs.values()) {
-    const used = dependencies.resources(output)
-    if (used.length > 0 && used.every((node) => forced.has(node))) forced.add(output)
-  }
+  const forces = (node: Node): boolean => forced.has(node)
+  for (const output of program.root.outputs.values()) if (isCovered(config, output, forces)) forced.add(output)
   const matches = matcher(targets)
   return {
-    forces: (node) => forced.has(node),
+    forces,
     includes: (address) => {
       const node = nodeAt(program, address)
       return matches(address) || (node !== undefined && forced.has(node) && !named.has(node))
@@ -77,7 +88,8 @@ const including = (
   }
 }
 
-const excluding = ({ program }: PreparedConfig, excludes: ReadonlyArray<Selector>): Selection => {
+const excluding = (config: PreparedConfig, excludes: ReadonlyArray<Selector>): Selection => {
+  const { program } = config
   const [whole, partly] = [new Set<Node>(), new Set<Node>()]
   for (const selector of excludes) {
     const { module, resource } = selector
@@ -91,7 +103,9 @@ const excluding = ({ program }: PreparedConfig, excludes: ReadonlyArray<Selector
     if (inputs.some((input) => whole.has(input))) whole.add(node)
     if (inputs.some((input) => partly.has(input) || behindPart.has(input))) behindPart.add(node)
   }
-  const forces = (node: Node): boolean => !whole.has(node) && (partly.has(node) || !behindPart.has(node))
+  const remains = (node: Node): boolean => !whole.has(node) && (partly.has(node) || !behindPart.has(node))
+  const forces = (node: Node): boolean =>
+    node.kind === "output" && !node.module.parent ? isCovered(config, node, remains) : remains(node)
   const matches = matcher(excludes)
   return {
     forces,
@@ -102,7 +116,59 @@ const excluding = ({ program }: PreparedConfig, excludes: ReadonlyArray<Selector
   }
 }
 
+const EVERYTHING: Selection = { forces: () => true, includes: () => true }
+
 export const select = (config: PreparedConfig, { targets = [], excludes = [], invoke }: Targeting): Selection => {
   if (targets.length > 0 || invoke) return including(config, targets, invoke)
-  return excludes.length > 0 ? excluding(config, excludes) : { forces: () => true, includes: () => true }
+  return excludes.length > 0 ? excluding(config, excludes) : EVERYTHING
+}
+
+/** The keys that references to a resource spell out. */
+const spelledKeys = (node: ResourceNode): Array<InstanceKey> =>
+  [...node.module.nodes].flatMap(({ references }) =>
+    [...references].flatMap(([{ steps }, reference]) => {
+      const step = reference.kind === "node" && reference.node === node ? steps[reference.steps] : undefined
+      return step ? [step.kind === "attribute" ? step.name : keyFrom(step.key)] : []
+    }),
+  )
+
+/**
+ * The value of each instance, given those of the ones that exist or are planned. Where a selection covers part of a
+ * block, the others are left out, so that a splat gives only objects. One that is named by its key is unknown instead.
+ */
+export const withAbsent = (
+  { includes }: Selection,
+  walk: Walk,
+  cell: Cell<ResourceNode>,
+  values: ReadonlyArray<Value | undefined>,
+): ReadonlyArray<Value | undefined> => {
+  if (!values.includes(undefined)) return values
+  const { node } = cell
+  const addresses = walk.expansionOf(cell).instances.map((instance) => walk.addressOf(cell, instance))
+  const isPartial = addresses.some(includes)
+  const spelled = new Set(isPartial ? spelledKeys(node) : [])
+  return values.map((value, index) => {
+    const address = addresses[index]!
+    return value ?? (isPartial && !includes(address) && !spelled.has(address.key) ? undefined : unknownObject(node))
+  })
+}
+
+export type NarrowSettings = (block: string, settings: LifecycleSettings) => LifecycleSettings
+
+/** In a plan, a block inherits `create_before_destroy` only from dependents that the selection covers. */
+export const narrowSettings = ({ program }: PreparedConfig, selection: Selection): NarrowSettings => {
+  if (selection === EVERYTHING) return (_, settings) => settings
+  const inherited = new Map<Node, string>()
+  const byBlock = new Map<string, string>()
+  for (const node of program.order.filter(selection.forces).reverse()) {
+    const isResource = node.kind === "resource"
+    const origin = isResource && node.resource.lifecycle.createBeforeDestroy ? node.block : inherited.get(node)
+    if (origin === undefined) continue
+    if (isResource) byBlock.set(node.block, origin)
+    for (const input of prerequisitesOf(node)) inherited.set(input, origin)
+  }
+  return (block, settings) =>
+    settings.createBeforeDestroyFrom === undefined || settings.createBeforeDestroyFrom === block
+      ? settings
+      : { ...settings, createBeforeDestroyFrom: byBlock.get(block) }
 }
