@@ -22,7 +22,7 @@ export const planData: (
     deferred?: DeferralReason,
     waitsFor?: ReadonlyArray<string>,
   ): void => {
-    if (planner.mode !== "normal") return
+    if (planner.mode === "destroy" || (planner.mode === "refresh-only" && !deferred)) return
     planner.add({
       change: { address, provider, action: "read", reason, before: nullValue(block.type), after, waitsFor },
       upstream: desired.upstream,
@@ -49,7 +49,9 @@ export const planData: (
   const value = answer && !answer.deferred ? answer.value : unread()
   if (answer?.deferred) readAtApply(value, undefined, answer.deferred)
   else if (inCheck) readAtApply(value, "read_because_check_nested")
-  if (answer && !answer.deferred)
-    planner.ledger.set({ address, schema, previous: undefined, object: { value }, settings: { provider } })
+  // A check goes on after a failed read. As in the reference engines, its arguments then take the last result's place.
+  const stored = answer ? !answer.deferred && value : inCheck && withSensitivity(block, config, config)
+  if (stored)
+    planner.ledger.set({ address, schema, previous: undefined, object: { value: stored }, settings: { provider } })
   return { value, diagnostics, deferred: answer?.deferred }
 })

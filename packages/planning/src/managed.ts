@@ -6,6 +6,7 @@ import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { decide } from "./decide.ts"
 import type { Prior } from "./decide.ts"
+import { deferRefresh } from "./deferral.ts"
 import type { Entry } from "./entry.ts"
 import { importObject } from "./importing.ts"
 import { fireTriggers } from "./invocations.ts"
@@ -67,12 +68,13 @@ export const missingObject = (planner: Planner, { address, schema }: DesiredReso
 /** In the modes that make nothing, an instance is what its refresh finds. */
 const onlyRefreshed = (
   planner: Planner,
+  target: Target,
   desired: DesiredResourceInstance,
   { known, deferred }: Prior,
   diagnostics: ReadonlyArray<Diagnostic>,
 ): PlannedInstance => {
   if (known) updateSettings(planner, known, desired, false)
-  if (deferred) planner.undecided.set(desired.address.text, deferred)
+  if (known && deferred) deferRefresh(planner, target, known, deferred)
   if (known && known.object.value.kind !== "null") return { value: known.object.value, diagnostics, deferred }
   return { value: missingObject(planner, desired), diagnostics }
 }
@@ -98,7 +100,7 @@ export const planManaged: (
     }),
   )
   if (!prior) return failure()
-  if (!decided) return onlyRefreshed(planner, desired, prior, diagnostics)
+  if (!decided) return onlyRefreshed(planner, target, desired, prior, diagnostics)
   diagnostics.push(...decided.diagnostics)
   if (!decided.value) return failure()
 

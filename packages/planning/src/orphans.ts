@@ -7,6 +7,7 @@ import type { ChangeReason, ResourceChange } from "@planwright/plan"
 import type { ObjectAddress } from "@planwright/state"
 import { nullValue, unmarkDeep } from "@planwright/values"
 import * as Effect from "effect/Effect"
+import { deferRefresh } from "./deferral.ts"
 import { deletes } from "./entry.ts"
 import type { Entry } from "./entry.ts"
 import { fireTriggers } from "./invocations.ts"
@@ -87,11 +88,12 @@ export const planUnwanted: (
 
   // What is about to be forgotten is not read: it may already be out of our reach.
   const forgets = !(lifecycle.destroy ?? !stored.skipDestroy)
+  const unreachable = forgets && (occasion !== undefined || planner.mode === "destroy")
   const loaded = known
     ? checked({ known, deferred: undefined })
-    : yield* planner.limited(loadObject(planner, target, at, stored, read && !(forgets && occasion)))
+    : yield* planner.limited(loadObject(planner, target, at, stored, read && !unreachable))
   known = loaded.value?.known
-  if (loaded.value?.deferred) planner.undecided.set(address.text, loaded.value.deferred)
+  if (loaded.value?.deferred) deferRefresh(planner, target, loaded.value.known, loaded.value.deferred)
   if (!known || known.object.value.kind === "null" || !occasion) return placed(loaded.diagnostics, site)
 
   const planned = forgets

@@ -7,6 +7,7 @@ const deferred = ({ plan }) =>
 const changed = ({ plan }) => plan.changes.map(({ action, address }) => `${action} ${address.text}`)
 const UNKNOWN = 'count = lab_thing.seed.id == "" ? 0 : 2'
 const pool = (count = UNKNOWN) => thing("pool", count, 'name = "pool${count.index}"')
+const CHAIN = thing("a") + thing("b", "refs = [lab_thing.a.id]") + thing("c")
 const deferring = (call, name) => {
   const box = new Sandbox()
   box.remote.faults = [{ call, name, kind: "defer" }]
@@ -58,6 +59,36 @@ test("a deferred refresh holds back an update and a delete alike", async () => {
   const planned = await box.applied(thing("a", 'value = "x"'), { allowDeferral })
   expect(deferred(planned)).toEqual(["update lab_thing.a absent_prereq", "delete lab_thing.b absent_prereq"])
   expect([box.remote.log, box.stored]).toEqual([[], ["lab_thing.a", "lab_thing.b"]])
+})
+
+test.for([
+  ["an orphan", "b", "", "normal", ["a deferred_prereq", "b absent_prereq"]],
+  ["a dependent in a destroy", "b", CHAIN, "destroy", ["a deferred_prereq", "b absent_prereq"]],
+  ["a dependency in a destroy", "a", CHAIN, "destroy", ["a absent_prereq", "b deferred_prereq"]],
+] as const)("the deferred delete of %s keeps both ends", async ([, name, source, mode, wanted]) => {
+  const box = new Sandbox()
+  await box.applied(CHAIN)
+  box.remote.faults = [{ call: "read", name, kind: "defer" }]
+  const planned = await box.applied(source, { allowDeferral, mode })
+  expect(deferred(planned)).toEqual(wanted.map((line) => `delete lab_thing.${line}`))
+  expect(box.remote.log).toEqual(["delete c-1"])
+})
+
+test("a refresh lists the reads that are deferred", async () => {
+  const box = new Sandbox()
+  await box.applied(thing("a") + thing("orphan"))
+  box.remote.faults = [
+    { call: "read", name: "a", kind: "defer" },
+    { call: "read", name: "orphan", kind: "defer" },
+    { call: "data", name: "d", kind: "defer" },
+  ]
+  const source = `${thing("a")}data "lab_echo" "d" { name = "d" }`
+  expect(deferred(await box.applied(source, { allowDeferral, mode: "refresh-only" }))).toEqual([
+    "read data.lab_echo.d absent_prereq",
+    "no-op lab_thing.a absent_prereq",
+    "no-op lab_thing.orphan absent_prereq",
+  ])
+  expect(box.stored).toEqual(["lab_thing.a", "lab_thing.orphan"])
 })
 
 test("siblings go ahead, but dependents of any instance wait, however indirect", async () => {
