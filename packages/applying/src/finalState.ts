@@ -9,7 +9,8 @@ const storable = (value: Value): Value => mark(unknownAsNull(unmarkDeep(value)),
 export const storeOutputs = (state: State, plan: Plan, evaluated: ReadonlyMap<string, Value | undefined>): void => {
   for (const { name, action, after } of plan.outputs) {
     // It depends on an object that does not exist, and this plan creates none.
-    if (plan.mode === "refresh-only" && !isWhollyKnown(after)) state.outputs.set(name, storable(after))
+    if (plan.mode === "refresh-only" && plan.applyable && !isWhollyKnown(after))
+      state.outputs.set(name, storable(after))
     if (action !== "delete" && !evaluated.has(name)) continue
     const value = evaluated.get(name)
     const stored = value && storable(value)

@@ -114,6 +114,8 @@ export class WriteRun extends StepRun {
       const failed = this.report(this.#inconsistencies(answer, hasErrors(diagnostics))) || refused
       const result = nullWriteOnly(target.block, normalizeLegacy(target.block, unknownAsNull(answer.value)))
       this.subject = withSensitivity(target.block, result, planned.value)
+      // After a failed update the object may still hold the old secrets.
+      if (failed) this.subject = withSensitivity(target.block, this.subject, prior)
       const provisioners = this.#step === "create" && !failed ? this.instance!.createProvisioners(this.subject) : []
       // Until its provisioners have run, a new object is as good as a failed one.
       const tainted = this.#step === "create" && (failed || provisioners.length > 0)

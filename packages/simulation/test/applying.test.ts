@@ -52,6 +52,14 @@ test("an object whose update failed keeps its old dependencies", async () => {
   expect(await box.graph(thing("b"))).toEqual(["1 update lab_thing.b", "2 delete lab_thing.a after 1"])
 })
 
+test("an object whose update failed keeps its old secrets hidden", async () => {
+  const box = new Sandbox()
+  await box.applied(thing("a", 'value = sensitive("old")'))
+  failing(box, "update", "a")
+  await box.apply(await box.planned(thing("a", 'value = "new"')))
+  expect(box.state.objects()[0].object.sensitivePaths).toContainEqual(["value"])
+})
+
 test("an interruption records the call in flight, and starts no other", async () => {
   const box = new Sandbox()
   const planned = await box.planned(CHAIN + thing("c"))
