@@ -155,6 +155,14 @@ describe("init", () => {
     expect(await ok("output -json")).toBe("{}\n")
   })
 
+  test("another engine's record is kept while it holds", async () => {
+    const record =
+      '{"version": 3, "backend": {"type": "local", "config": {"path": "a", "workspace_dir": null}, "hash": 666019178}}'
+    const { ok, read } = shell({ ...backend(""), ".terraform/terraform.tfstate": record })
+    await ok("init -backend-config=path=a")
+    expect(read(".terraform/terraform.tfstate")).toBe(record)
+  })
+
   test("a saved plan is bound to where its state is, and not to who signs in", async () => {
     const server = await startHttpState()
     onTestFinished(() => server.stop())

@@ -129,7 +129,9 @@ export const initBackend = (context: InitContext, run: Run, root: Root): Step<St
     }
     const state = yield* readState(run, root, wanted)
     const updated = wanted && declared && { type: wanted.type, arguments: wanted.arguments, hash: declared.hash }
-    if (!kept) yield* report.attempt("Cannot record the backend", () => writeBackendRecord(folder, updated))
+    // A record that still holds is left alone, since the engine that wrote it would not take ours for its own.
+    const holds = !changed && declared && record && isCurrent(declared, record)
+    if (!holds) yield* report.attempt("Cannot record the backend", () => writeBackendRecord(folder, updated))
     if (changed) {
       const done = wanted ? `configured the backend ${nameOf(wanted)}!` : `unset the backend ${nameOf(record)}.`
       announce(view, "backend_configured_success", `Successfully ${done}`, view.palette.green)
