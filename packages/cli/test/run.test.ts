@@ -150,7 +150,7 @@ test("graph -draw-cycles prints the graph, or names the cycle", async () => {
 test("fmt", async () => {
   const { ok, run, read } = shell({ "a.tf": "a=1\n", "good.tf": "", "sub/b.tfvars": "b=1\n", ".hidden/c.tf": "c=1\n" })
   expect(await run("fmt -check -recursive")).toEqual({ status: 3, stdout: "a.tf\nsub/b.tfvars\n", stderr: "" })
-  expect(await ok("fmt -diff")).toBe("a.tf\n--- old/a.tf\n+++ new/a.tf\n@@ -1,1 +1,1 @@\n-a=1\n+a = 1\n")
+  expect(await ok("fmt -diff")).toBe("a.tf\n--- old/a.tf\n+++ new/a.tf\n@@ -1 +1 @@\n-a=1\n+a = 1\n")
   expect([read("a.tf"), read("sub/b.tfvars")]).toEqual(["a = 1\n", "b=1\n"])
   expect(await ok("fmt -", { stdin: "x=2\n" })).toBe("x = 2\n")
   expect((await run("fmt -", { stdin: "x = {" })).status).toBe(2)

@@ -81,7 +81,9 @@ class Formatter {
   async #showDiff(name: string, before: string, after: string): Promise<void> {
     const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff")
     const options = { context: 3, headerOptions: FILE_HEADERS_ONLY }
-    const patch = createTwoFilesPatch(`old/${name}`, `new/${name}`, before, after, undefined, undefined, options)
+    const full = createTwoFilesPatch(`old/${name}`, `new/${name}`, before, after, undefined, undefined, options)
+    // The diff program, which the reference engines run, leaves out a length of 1.
+    const patch = full.replace(/(?<=\n)@@ .* @@/g, (heading) => heading.replaceAll(",1 ", " "))
     const { io, view } = this.#context
     view.text(io.stdout.columns === undefined ? patch : printable(patch))
   }
