@@ -79,11 +79,17 @@ const including = (
   const forces = (node: Node): boolean => forced.has(node)
   for (const output of program.root.outputs.values()) if (isCovered(config, output, forces)) forced.add(output)
   const matches = matcher(targets)
+  // What waits for a whole module waits for its orphans too.
+  const awaited = [...forced].flatMap((node) =>
+    node.kind === "completion" && !named.has(node.call) ? [`${node.call.child.config.path}.`] : [],
+  )
   return {
     forces,
     includes: (address) => {
       const node = nodeAt(program, address)
-      return matches(address) || (node !== undefined && forced.has(node) && !named.has(node))
+      if (matches(address)) return true
+      if (node) return forced.has(node) && !named.has(node)
+      return awaited.some((prefix) => address.resource.block.startsWith(prefix))
     },
   }
 }
