@@ -90,6 +90,12 @@ describe("mistakes", () => {
       resource("a") + output("try(t_a.a.port[0].nope, 1)"),
       ["4 Unsupported attribute"],
     ],
+    ["an attribute in brackets", resource("a", "count = 1") + output('t_a.a[0]["id"]'), ["4 Invalid index operation"]],
+    [
+      "that of a nested block",
+      resource("a", 'lifecycle { ignore_changes = [port[0]["number"]] }'),
+      ["2 Invalid index operation"],
+    ],
     ["a needless key, inside try", resource("a") + output("try(t_a.a[0], 1)"), ["4 Unexpected resource instance key"]],
     ["none for a block that waits for itself", resource("a", "depends_on = [t_a.a]"), []],
     ["a block that names itself", resource("a", "value = t_a.a.id"), ["2 Self-referential block"]],

@@ -1,9 +1,20 @@
 import { didYouMean, error, followSteps, warning } from "@planwright/hcl"
-import type { Diagnostic, Traversal } from "@planwright/hcl"
-import { localName } from "@planwright/model"
+import type { Diagnostic, Step, Traversal } from "@planwright/hcl"
+import { isSingle, localName } from "@planwright/model"
+import type { BlockSchema } from "@planwright/model"
 import { unknownValue } from "@planwright/values"
 import { isKeyed } from "./node.ts"
 import type { ResourceNode } from "./node.ts"
+
+/** The members of a block are named after a dot. Only an attribute's value can be indexed by a string. */
+export const indexIntoBlock = (block: BlockSchema, [step, ...rest]: ReadonlyArray<Step>): Diagnostic | undefined => {
+  if (!step) return undefined
+  if (step.kind === "key") {
+    return error("Invalid index operation", "Name an attribute of a block after a dot, not in brackets.", step.range)
+  }
+  const nested = block.blocks.get(step.name)
+  return nested && indexIntoBlock(nested.block, isSingle(nested) ? rest : rest.slice(1))
+}
 
 /** Holds a reference to the schema, which catches a mistake also where it is never evaluated. */
 export const checkAttribute = (traversal: Traversal, steps: number, node: ResourceNode): Diagnostic | undefined => {
@@ -20,7 +31,10 @@ export const checkAttribute = (traversal: Traversal, steps: number, node: Resour
     const detail = `${localName(resource)} has neither "count" nor "for_each", so it takes no key.`
     return error("Unexpected resource instance key", detail, traversal.range)
   }
-  const [step, ...rest] = traversal.steps.slice(repeated ? steps + 1 : steps)
+  const inside = traversal.steps.slice(repeated ? steps + 1 : steps)
+  const indexed = definition && indexIntoBlock(definition.schema.block, inside)
+  if (indexed) return indexed
+  const [step, ...rest] = inside
   if (step?.kind !== "attribute" || !definition) return undefined
   const { attributes, blocks, type } = definition.schema.block
   if (!type.attributes.has(step.name)) {

@@ -7,6 +7,7 @@ import type { BlockSchema } from "@planwright/model"
 import type { Path, Type } from "@planwright/values"
 import { compileBody } from "../body/index.ts"
 import { bindProvider } from "../tree/index.ts"
+import { indexIntoBlock } from "./attributes.ts"
 import type { Linker } from "./linker.ts"
 import { MODE_NAMES, undeclaredResource } from "./names.ts"
 import type { Context } from "./names.ts"
@@ -54,6 +55,8 @@ const ignoredPaths = (linker: Linker, resource: Resource, block: BlockSchema): "
       linker.report(error("Invalid ignore_changes path", detail, step.range))
       break
     }
+    const indexed = type && indexIntoBlock(block, steps)
+    if (indexed) linker.report(indexed)
     const first = steps[0]
     const attribute = first?.kind === "attribute" ? block.attributes.get(first.name) : undefined
     if (attribute?.computed && !attribute.optional) {
