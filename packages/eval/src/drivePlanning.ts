@@ -11,7 +11,7 @@ import { PlanningPhase } from "./planningPhase.ts"
 import type { DriveOptions } from "./planningPhase.ts"
 import { isAction, isUnusedProvider } from "./program/node.ts"
 import type { ImportNode, Node } from "./program/node.ts"
-import { narrowSettings, select } from "./selection.ts"
+import { select } from "./selection.ts"
 import { unclaimedImports } from "./unconfigured.ts"
 import { validateRest } from "./validate.ts"
 import type { Cell } from "./walk/frame.ts"
@@ -51,7 +51,7 @@ export const drivePlanning = <Glue extends PlanGlue>(
 ): Effect.Effect<Driven<Glue>> =>
   Effect.gen(function* () {
     const selection = select(config, options)
-    const phase = new PlanningPhase(options, selection, narrowSettings(config, selection))
+    const phase = new PlanningPhase(config, options, selection)
     const broken = hasErrors(config.diagnostics)
     const forced = (node: Node): boolean => selection.forces(node) && !isAction(node) && !isUnusedProvider(node)
 

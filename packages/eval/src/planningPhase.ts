@@ -6,9 +6,11 @@ import { asWarnings, placed } from "@planwright/plan"
 import { dynamicValue } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
+import { AwaitedOrphans } from "./awaitedOrphans.ts"
+import type { PreparedConfig } from "./environment.ts"
 import type { PlanGlue, PlanningOracle } from "./planGlue.ts"
 import type { CallNode, ResourceNode } from "./program/node.ts"
-import { withAbsent } from "./selection.ts"
+import { narrowSettings, withAbsent } from "./selection.ts"
 import type { NarrowSettings, Selection, Targeting } from "./selection.ts"
 import type { UnconfiguredImport } from "./unconfigured.ts"
 import { invokedActions, listedActions, triggeredActions } from "./walk/actions.ts"
@@ -31,6 +33,8 @@ export interface DriveOptions<Glue> extends Targeting {
   readonly refreshing?: boolean | undefined
   /** How many instances of one block are with the glue at a time. */
   readonly window?: number | undefined
+  /** The managed blocks of child modules that state has and the configuration lacks. */
+  readonly orphans?: ReadonlyArray<string> | undefined
   /** The value of an instance that targeting leaves out. */
   readonly unplanned?: ((address: InstanceAddress, schema: ResourceSchema) => Value | undefined) | undefined
   /** Runs when all is evaluated, while the oracle still answers and ephemeral resources are still open. */
@@ -82,11 +86,13 @@ export class PlanningPhase implements Phase {
   readonly #options: Omit<DriveOptions<never>, "afterwards">
   readonly #selection: Selection
   readonly #narrow: NarrowSettings
+  readonly #orphans: AwaitedOrphans
   readonly #undecided = new Set<string>()
   readonly #instanceOrphans = new Map<Cell, InstanceOrphans>()
 
-  constructor(options: Omit<DriveOptions<never>, "afterwards">, selection: Selection, narrow: NarrowSettings) {
-    this.#narrow = narrow
+  constructor(config: PreparedConfig, options: Omit<DriveOptions<never>, "afterwards">, selection: Selection) {
+    this.#narrow = narrowSettings(config, selection)
+    this.#orphans = new AwaitedOrphans(config.program, options.orphans ?? [])
     this.#options = options
     this.#selection = selection
     this.timestamp = options.timestamp
@@ -155,7 +161,7 @@ export class PlanningPhase implements Phase {
     const lifecycle = yield* lifecycleOf(walk, node, frame)
     walk.report(lifecycle.diagnostics, cell)
     const blocked = cell.failed
-    const desired = new DesiredBlock(walk, cell, this.#narrow(node.block, lifecycle.value))
+    const desired = new DesiredBlock(walk, cell, this.#orphans.addTo(node, this.#narrow(node.block, lifecycle.value)))
     this.planned.set(cell.resource!.text, cell)
     if (!expansion.known) this.#undecided.add(node.block)
 
@@ -199,8 +205,11 @@ export class PlanningPhase implements Phase {
     const described = yield* desired.describe(block, config.value, provider.value)
     if (walk.report(described.diagnostics, cell)) return unknownObject(node)
     if (described.value.importing) this.imported.add(block.address.text)
+    const orphans = node.resource.mode === "data" ? this.#orphans.awaitedBy(node) : []
+    const wish =
+      orphans.length > 0 ? { ...described.value, awaits: [...described.value.awaits, ...orphans] } : described.value
 
-    const { value, diagnostics, deferred, failed } = yield* this.glue.planDesiredResourceInstance(described.value)
+    const { value, diagnostics, deferred, failed } = yield* this.glue.planDesiredResourceInstance(wish)
     cell.deferred ||= deferred !== undefined
     cell.failed ||= failed === true
     if (described.value.inCheck && hasErrors(diagnostics)) {

@@ -1,10 +1,10 @@
-import type { LifecycleSettings } from "@planwright/eval"
+import type { Config, LifecycleSettings } from "@planwright/eval"
 import { checked, error, hasErrors } from "@planwright/hcl"
 import type { Diagnostic } from "@planwright/hcl"
-import type { DeferralReason, InstanceAddress, Verdict } from "@planwright/model"
+import type { DeferralReason, InstanceAddress, ModuleAddress, ResourceAddress, Verdict } from "@planwright/model"
 import { placed, providerFault } from "@planwright/plan"
 import type { ChangeReason, ResourceChange } from "@planwright/plan"
-import type { ObjectAddress } from "@planwright/state"
+import type { ObjectAddress, StateReader } from "@planwright/state"
 import { nullValue, unmarkDeep } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import { deferRefresh } from "./deferral.ts"
@@ -128,6 +128,24 @@ export const planUnwanted: (
   if (lifecycle.hasActionTriggers && deposed === undefined) diagnostics.push(...(yield* fireTriggers(planner, entry)))
   return placed(diagnostics, site)
 })
+
+/** The managed resources under a module instance that no block declares. Those of the module itself are not among them. */
+export const undeclaredResources = (
+  state: StateReader,
+  module: ModuleAddress,
+  config: Config | undefined,
+): Array<ResourceAddress> =>
+  state.calls(module).flatMap((call) => {
+    const child = config?.children.get(call)
+    return state
+      .moduleInstances(module, call)
+      .flatMap((instance) => [
+        ...state
+          .resources(instance)
+          .filter(({ mode, local }) => mode === "managed" && !child?.module.resources.has(local)),
+        ...undeclaredResources(state, instance, child),
+      ])
+  })
 
 /** Without an occasion the instances may be wanted after all, once an unknown expansion is known. */
 export const planOrphans = (

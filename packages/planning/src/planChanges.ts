@@ -19,7 +19,7 @@ import { planInvocations } from "./invocations.ts"
 import { Moves } from "./moves.ts"
 import { checkOptions } from "./options.ts"
 import type { PlannerGlue, PlanOptions } from "./options.ts"
-import { planUnwanted } from "./orphans.ts"
+import { planUnwanted, undeclaredResources } from "./orphans.ts"
 import { Planner } from "./planner.ts"
 
 const planDeposed = (planner: Planner): Verdict =>
@@ -116,6 +116,9 @@ export const planChanges: (
     options.mode === "destroy" && isEmpty(previous) ? { ...options, refresh: false } : options,
   )
   const invoked: Array<Invocation> = []
+  // These are planned beside the walk, but what waits for their module must know beforehand that they go.
+  const orphans = planner.mode === "normal" ? undeclaredResources(planner.state, rootModule, config.tree) : []
+  for (const resource of orphans) planner.pending.add(resource)
 
   const driven: Driven<PlannerGlue> = yield* drivePlanning(
     { ...config, diagnostics: [...early, ...config.diagnostics] },
@@ -128,6 +131,7 @@ export const planChanges: (
       allowDeferral: options.allowDeferral,
       refreshing: planner.mode !== "normal",
       window: planner.window,
+      orphans: [...new Set(orphans.map(({ block }) => block))],
       unplanned: (address, schema) => planner.storedValue(address, schema),
       afterwards: (_, walked) => planTheRest(planner, walked, invoked),
     },
