@@ -11,6 +11,7 @@ import { PlanningPhase } from "./planningPhase.ts"
 import type { DriveOptions } from "./planningPhase.ts"
 import { isAction, isUnusedProvider } from "./program/node.ts"
 import type { ImportNode, Node } from "./program/node.ts"
+import { existingOutputs, finishedOutputs } from "./rootOutputs.ts"
 import { select } from "./selection.ts"
 import { unclaimedImports } from "./unconfigured.ts"
 import { validateRest } from "./validate.ts"
@@ -31,14 +32,6 @@ export interface Driven<Glue> {
     outputs: Iterable<string>,
   ) => Plan["relevantAttributes"]
 }
-
-/** The cells of the root outputs that have a value. */
-export const finishedOutputs = ({
-  root,
-}: Walk): ReadonlyArray<readonly [string, Cell<Extract<Node, { kind: "output" }>>]> =>
-  [...root.module.outputs]
-    .map(([name, node]) => [name, root.cell(node)] as const)
-    .filter(([, cell]) => cell.status === "done" && !cell.failed)
 
 /**
  * Evaluates a whole configuration. The glue is built once, from the oracle, and is asked to plan each desired instance
@@ -91,12 +84,16 @@ export const drivePlanning = <Glue extends PlanGlue>(
     const diagnostics = once([...config.diagnostics, ...walk.diagnostics, ...rest])
     const errored = hasErrors(diagnostics)
     const outputs = new Map(finishedOutputs(walk))
+    const existing =
+      !errored && outputs.size > 0 && [...phase.refreshed.values()].includes(undefined)
+        ? yield* existingOutputs(config, new Set(outputs.keys()), phase.refreshed, options.timestamp)
+        : undefined
     return {
       glue,
       outputs: new Map(
         [...outputs].map(([name, { result, deferred }]) => [
           name,
-          deferred ? mark(dynamicValue, result.marks) : result,
+          deferred ? mark(dynamicValue, result.marks) : (existing?.get(name) ?? result),
         ]),
       ),
       checks: walk.checks.results(config.program, (node) => !errored && selection.forces(node)),

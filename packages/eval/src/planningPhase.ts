@@ -83,6 +83,8 @@ export class PlanningPhase implements Phase {
   readonly planned = new Map<string, Cell<ResourceNode>>()
   /** The addresses of the imports that found their instance. */
   readonly imported = new Set<string>()
+  /** When only refreshing, the value of each instance by its address, or undefined if it has no object. */
+  readonly refreshed = new Map<string, Value | undefined>()
   readonly #options: Omit<DriveOptions<never>, "afterwards">
   readonly #selection: Selection
   readonly #narrow: NarrowSettings
@@ -178,6 +180,10 @@ export class PlanningPhase implements Phase {
         : yield* Effect.forEach(instances, planOne, { concurrency: this.#options.window ?? 32 })
     if (mode !== "ephemeral" && !blocked && !frame.isPlaceholder) {
       walk.report(yield* this.glue.planResourceInstanceOrphans(cell.resource!, keysOf(expansion)), cell)
+    }
+    for (const [index, instance] of this.#options.refreshing ? instances.entries() : []) {
+      const value = values[index]
+      this.refreshed.set(walk.addressOf(cell, instance).text, value === dynamicValue ? undefined : value)
     }
     return withAbsent(this.#selection, walk, cell, values)
   })
