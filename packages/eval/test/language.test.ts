@@ -221,6 +221,14 @@ test("a block that a call's own value disables does not fail on that value", asy
   expect([(await drive(config)).problems, await validate(config)]).toEqual([[], []])
 })
 
+test("gathering values that are nested to the limit is an error with a place", async () => {
+  const nested = (depth) =>
+    `locals {;a0 = 1;${Array.from({ length: depth }, (_, n) => `a${n + 1} = [local.a${n}];`).join("")}}`
+  const counted = resource("a", "count = 1;value = local.a511") + nested(511)
+  const called = withModule(call("m") + output("module.m.o"), output("local.a512") + nested(512))
+  for (const config of [counted, called]) expect((await drive(config)).problems).toEqual(["1 Limit exceeded"])
+})
+
 test("the instances of a module whose outputs all have types are a list or a map", async () => {
   const root = call("l", "count = 1") + call("m", "for_each = {}") + output("module.l", "l") + output("module.m", "m")
   const kinds = async (module) => [...(await drive(withModule(root, module))).outputs.values()].map(({ kind }) => kind)

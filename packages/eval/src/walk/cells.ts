@@ -1,6 +1,7 @@
-import { warning } from "@planwright/hcl"
+import { error, warning } from "@planwright/hcl"
+import type { Range } from "@planwright/hcl"
 import { resourceAddress, within } from "@planwright/model"
-import { convert, dynamicValue, Mismatch, objectValue, unknownValue } from "@planwright/values"
+import { convert, dynamicValue, LimitExceeded, Mismatch, objectValue, unknownValue } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type {
@@ -27,6 +28,17 @@ import type { Walk } from "./walk.ts"
 
 type Rule<N extends Node> = (walk: Walk, cell: Cell<N>) => Effect.Effect<Result<N>>
 
+/** Gathering instances and outputs adds levels to values that may be at the limit already. */
+const withinLimits = (walk: Walk, cell: Cell, range: Range, build: () => Value): Value => {
+  try {
+    return build()
+  } catch (thrown) {
+    if (!(thrown instanceof LimitExceeded)) throw thrown
+    walk.report([error("Limit exceeded", thrown.message, range)], cell)
+    return dynamicValue
+  }
+}
+
 const local: Rule<LocalNode> = (walk, cell) => {
   if (cell.node.broken) return Effect.succeed(dynamicValue)
   return Effect.mapEager(walk.evaluator.expression(cell.node.local.expression, cell), ({ value, diagnostics }) =>
@@ -43,7 +55,9 @@ const resource: Rule<ResourceNode> = (walk, cell) => {
   cell.resource ??= resourceAddress(frame.address, node.resource)
   const instances = walk.expansionOf(cell)
   return Effect.mapEager(walk.phase.resource(walk, cell, instances), (values) =>
-    aggregate(instances, values, node.definition!.schema.block.type),
+    withinLimits(walk, cell, node.resource.range, () =>
+      aggregate(instances, values, node.definition!.schema.block.type),
+    ),
   )
 }
 
@@ -70,7 +84,9 @@ const view: Rule<ViewNode> = (walk, cell) => {
   const outputsOf = (child: Frame): Value =>
     objectValue(node.gathers.map((each) => [each.output.name, child.cell(each).result]))
   return Effect.mapEager(gather(walk, cell), (frames) => {
-    const value = aggregate(frame.cell(node.call).result.expansion, frames.map(outputsOf))
+    const value = withinLimits(walk, cell, node.call.child.config.call!.range, () =>
+      aggregate(frame.cell(node.call).result.expansion, frames.map(outputsOf)),
+    )
     const collection = node.isCollection && !cell.failed ? convert(value, node.type) : value
     return collection instanceof Mismatch ? value : collection
   })
