@@ -3,7 +3,7 @@ import type { Round } from "../generate/scenario.ts"
 /** `explains` is asked only about the lines of a round in which `sign` matches one. */
 interface KnownDifference {
   readonly name: string
-  readonly when: (round: Round) => boolean
+  readonly when: (round: Round, line: string) => boolean
   readonly sign: RegExp
   readonly explains?: RegExp
 }
@@ -11,6 +11,20 @@ interface KnownDifference {
 const always = (): boolean => true
 const targeted = ({ targets }: Round): boolean => targets.length > 0
 const refreshing = ({ mode }: Round): boolean => mode === "refresh-only"
+
+const destroying = ({ mode }: Round): boolean => mode === "destroy"
+
+/** Whether their dependencies hold all of ours, and a block that no file declares any more. */
+const addsOrphans = (line: string, { files }: Round): boolean => {
+  const [, ours, theirs] = /> dependencies: ours (.*), theirs (\[.*)$/.exec(line) ?? []
+  if (ours === undefined || theirs === undefined) return false
+  const texts = Object.values(files)
+  const isOrphan = (block: string): boolean => !texts.some((text) => text.includes(` "${block.split(".").at(-1)}" {`))
+  const blocks = (list: string): ReadonlyArray<string> =>
+    list === "undefined" ? [] : (JSON.parse(list) as Array<string>)
+  const extra = blocks(theirs).filter((block) => !blocks(ours).includes(block))
+  return blocks(ours).length + extra.length === blocks(theirs).length && extra.some(isOrphan)
+}
 
 /** docs/compatibility.md gives the reason for each. */
 const KNOWN: ReadonlyArray<KnownDifference> = [
@@ -22,15 +36,36 @@ const KNOWN: ReadonlyArray<KnownDifference> = [
   },
   {
     name: "a destroy honours removed blocks",
-    when: ({ mode }) => mode === "destroy",
+    when: destroying,
     sign: /actions: ours "forget", theirs "delete"/,
     explains: /actions|^(only|state)/,
   },
   {
-    name: "create_before_destroy is inherited from outside the targets",
-    when: targeted,
-    sign: /createBeforeDestroy: ours true|ours "create\+delete", theirs "delete\+create"/,
-    explains: /createBeforeDestroy|actions|^(only their apply|state after failure)/,
+    name: "Terraform deletes an object that is still held",
+    when: always,
+    sign: /^only their apply fails: +Error: Remote refused/,
+    explains: /^(only|state)/,
+  },
+  {
+    name: "a failure does not hold back other instances of its module",
+    when: ({ faults }) => faults.length > 0,
+    sign: /^state after failure > objects > module\.\S*\]\.\S+: ours \{.*theirs undefined$/,
+  },
+  {
+    name: "an object whose change fails keeps its sensitivity and create_before_destroy",
+    when: always,
+    sign: /^state after failure.*> (sensitive: ours \[.*, theirs \["secret"\]|createBeforeDestroy: ours true)/,
+  },
+  { name: "a destroy plans no other changes first", when: destroying, sign: /^plan > outputs > \w+ > before:/ },
+  {
+    name: "nothing depends on a block that is gone",
+    when: (round, line) => addsOrphans(line, round),
+    sign: /> dependencies:/,
+  },
+  {
+    name: "a plan with nothing to do can be applied",
+    when: refreshing,
+    sign: /^only their apply fails: +Error: Cannot apply non-applyable plan/,
   },
   { name: "a targeted apply deletes what it deposes", when: targeted, sign: /\(deposed [^)]*\): ours undefined/ },
   { name: "an idle refresh is not applyable", when: refreshing, sign: /^applyable: ours false/ },
@@ -44,6 +79,7 @@ const KNOWN: ReadonlyArray<KnownDifference> = [
     name: "stored dependencies differ while a change is pending",
     when: (round) => round.mode !== "normal",
     sign: /> dependencies:/,
+    explains: /> dependencies:|^applyable/,
   },
   {
     name: "stored dependencies differ while a change is pending",
@@ -55,5 +91,6 @@ const KNOWN: ReadonlyArray<KnownDifference> = [
 /** Names the difference that explains a line. `all` are the lines of its round. */
 export const knownDifference = (line: string, round: Round, all: ReadonlyArray<string>): string | undefined =>
   KNOWN.find(
-    ({ when, sign, explains = sign }) => when(round) && explains.test(line) && all.some((other) => sign.test(other)),
+    ({ when, sign, explains = sign }) =>
+      when(round, line) && explains.test(line) && all.some((other) => sign.test(other)),
   )?.name
