@@ -10,13 +10,18 @@ const NEEDS_ESCAPE = /[^ !#-[\]-~\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\uf
 const NEEDS_QUOTES = /[^\n -~\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]| (?:$|[\n\u2028\u2029])/
 
 const escape = (character: string): string => {
-  const short = '0abtnvfre"\\NLP'['\0\x07\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029'.indexOf(character)]
+  const short = '0abtnvfre"\\NLP_'['\0\x07\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029\xa0'.indexOf(character)]
   if (short !== undefined) return `\\${short}`
   const hex = character.codePointAt(0)!.toString(16).toUpperCase()
-  return hex.length <= 2 ? `\\x${hex.padStart(2, "0")}` : hex.length <= 4 ? `\\u${hex}` : `\\U${hex.padStart(8, "0")}`
+  return hex.length <= 2
+    ? `\\x${hex.padStart(2, "0")}`
+    : hex.length <= 4
+      ? `\\u${hex.padStart(4, "0")}`
+      : `\\U${hex.padStart(8, "0")}`
 }
 
-const escaped = (text: string): string => text.replace(NEEDS_ESCAPE, escape)
+/** After a leading byte-order mark, the reference engines escape every character. */
+const escaped = (text: string): string => text.replace(text.startsWith("\ufeff") ? /[^]/gu : NEEDS_ESCAPE, escape)
 
 class Encoder {
   text = ""
