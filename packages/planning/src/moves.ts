@@ -142,15 +142,15 @@ export class Moves {
     }
   }
 
-  /** Index 0 and no key stand for each other when `count` comes or goes, unless a `moved` block speaks of that resource. */
+  /** Index 0 and no key stand for each other when `count` comes or goes, unless a `moved` block has a say. */
   #imply(config: Config, module: ModuleAddress, spokenOf: ReadonlySet<string>): void {
     for (const stored of this.state.resources(module)) {
       const declared = config.module.resources.get(stored.local)
       const kind = declared?.repetition?.kind
       if (declared?.mode !== "managed" || kind === "for_each" || spokenOf.has(stored.block)) continue
       const [plain, first] = [instanceAddress(stored, undefined), instanceAddress(stored, 0)]
-      if (kind === "count") this.#moveInstance(plain, first)
-      else this.#moveInstance(first, plain)
+      const [from, to] = kind === "count" ? [plain, first] : [first, plain]
+      if (!this.origins.has(from.text)) this.#moveInstance(from, to)
     }
     for (const [name, child] of config.children) {
       const plain = childModule(module, name, undefined)
