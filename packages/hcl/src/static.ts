@@ -1,4 +1,4 @@
-import type { Call, Expression, ObjectConstructor, Traversal } from "./expression.ts"
+import type { Expression, ObjectConstructor, Traversal } from "./expression.ts"
 import { parseExcerpt } from "./native/excerpts.ts"
 import { formatKey } from "./printing.ts"
 
@@ -27,11 +27,6 @@ export const asList = (expr: Expression): ReadonlyArray<Expression> | undefined 
 
 export const asMap = (expr: Expression): ObjectConstructor["items"] | undefined =>
   expr.kind === "object" ? expr.items : undefined
-
-export const asCall = (expr: Expression): Call | undefined => {
-  const native = asNative(expr)
-  return native.kind === "call" ? native : undefined
-}
 
 export const formatTraversal = ({ root, steps }: Pick<Traversal, "root" | "steps">): string =>
   root + steps.map((step) => (step.kind === "attribute" ? `.${step.name}` : `[${formatKey(step.key)}]`)).join("")

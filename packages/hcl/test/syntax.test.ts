@@ -171,7 +171,7 @@ describe("static readings", () => {
 
   test("JSON strings are seen through, and native strings are not", () => {
     expect(hcl.formatTraversal(hcl.asTraversal(jsonExpression('"a.b[\\"c\\"]"')))).toBe('a.b["c"]')
-    expect(hcl.asCall(jsonExpression('"list(string)"')).name).toBe("list")
+    expect(hcl.asNative(jsonExpression('"list(string)"')).name).toBe("list")
     expect(hcl.asList(jsonExpression('["all"]')).map(hcl.asKeyword)).toEqual(["all"])
     expect(hcl.asKeyword(expression('"all"'))).toBeUndefined()
   })

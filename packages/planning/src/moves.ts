@@ -44,6 +44,7 @@ export class Moves {
   /** For each object that moved, by its new address, where it was. */
   readonly origins = new Map<string, { readonly from: InstanceAddress; readonly to: InstanceAddress }>()
   readonly #previous: StateReader
+  readonly #refreshing: boolean
   readonly #statements: ReadonlyArray<MoveStatement>
   /** By the block that they move from. */
   readonly #leaving = new Map<string, Array<MoveStatement>>()
@@ -52,7 +53,9 @@ export class Moves {
   readonly #successors = new Map<string, Set<string>>()
   #copy: State | undefined
 
-  constructor(previous: StateReader, root: Config) {
+  /** `refreshing` lets an implied move follow an explicit one, which would otherwise be left for the next refresh. */
+  constructor(previous: StateReader, root: Config, refreshing = false) {
+    this.#refreshing = refreshing
     const { value: statements, diagnostics } = moveStatements(root)
     this.#previous = previous
     this.#statements = statements
@@ -150,7 +153,7 @@ export class Moves {
       if (declared?.mode !== "managed" || kind === "for_each" || spokenOf.has(stored.block)) continue
       const [plain, first] = [instanceAddress(stored, undefined), instanceAddress(stored, 0)]
       const [from, to] = kind === "count" ? [plain, first] : [first, plain]
-      if (!this.origins.has(from.text)) this.#moveInstance(from, to)
+      if (this.#refreshing || !this.origins.has(from.text)) this.#moveInstance(from, to)
     }
     for (const [name, child] of config.children) {
       const plain = childModule(module, name, undefined)

@@ -107,7 +107,7 @@ export const planChanges: (
   options?: PlanOptions,
 ) => Effect.Effect<Checked<Plan>> = Effect.fnUntraced(function* (previous, config, options = {}) {
   const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z")
-  const moves = new Moves(previous, config.tree)
+  const moves = new Moves(previous, config.tree, options.mode === "refresh-only")
   const early = [...checkOptions(options), ...moves.diagnostics]
   // With nothing to destroy, there is no reason to read data sources.
   const planner = new Planner(

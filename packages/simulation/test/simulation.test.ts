@@ -2,7 +2,7 @@ import { expect, test } from "vitest"
 import { generateScenario, playScenario } from "../src/index.ts"
 
 /** The last few once found faults. */
-const SEEDS = [...Array.from({ length: 100 }, (_, index) => index + 1), 184, 232, 2071, 2331, 6478, 7956]
+const SEEDS = [...Array.from({ length: 100 }, (_, index) => index + 1), 184, 232, 2071, 2331, 1701, 6478, 7956]
 
 test("the engine keeps its promises, whatever is edited and whatever fails", { timeout: 300_000 }, async () => {
   const seen = new Set<string>()
