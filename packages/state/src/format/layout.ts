@@ -20,10 +20,14 @@ export const flag = (set: boolean): string | undefined => (set ? "true" : undefi
 
 export const array = (items: ReadonlyArray<string>): string => `[${items.join(",")}]`
 
+/** Of one or more strings. A long list of plain ones is checked in one go. */
+export const texts = (items: ReadonlyArray<string>): string =>
+  SPECIAL.test(items.join("")) ? array(items.map(quote)) : `["${items.join('","')}"]`
+
 export const object = (fields: Iterable<Field>): string => {
-  const members: Array<string> = []
-  for (const [name, json] of fields) if (json !== undefined) members.push(`${quote(name)}:${json}`)
-  return `{${members.join(",")}}`
+  let members = ""
+  for (const field of fields) if (field[1] !== undefined) members += `${members && ","}${quote(field[0])}:${field[1]}`
+  return `{${members}}`
 }
 
 export const jsonFields = (fields: ReadonlyMap<string, Json> | undefined): Array<Field> =>

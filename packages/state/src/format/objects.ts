@@ -11,7 +11,7 @@ import type { InstanceKey, ModuleAddress, ProviderAddress, ResourceAddress } fro
 import { dynamicType, valueFromJson, valueToJson } from "@planwright/values"
 import type { Json, Path, PathStep } from "@planwright/values"
 import type { ObjectAddress, StoredObject } from "../object.ts"
-import { array, flag, jsonFields, object, optionalText, quote } from "./layout.ts"
+import { array, flag, jsonFields, object, optionalText, quote, texts } from "./layout.ts"
 import type { Field } from "./layout.ts"
 import type { Scanner } from "./scanner.ts"
 
@@ -230,7 +230,7 @@ export const instanceFields = (
   ["identity_schema_version", String(stored.identity?.version ?? 0)],
   ["identity", stored.identity?.json],
   ["private", optionalText(stored.private && Buffer.from(stored.private).toString("base64"))],
-  ["dependencies", stored.dependencies.length > 0 ? array(stored.dependencies.map(quote)) : undefined],
+  ["dependencies", stored.dependencies.length > 0 ? texts(stored.dependencies) : undefined],
   ["create_before_destroy", flag(stored.createBeforeDestroy)],
   ["skip_destroy", flag(stored.skipDestroy)],
   ...jsonFields(stored.extra),
