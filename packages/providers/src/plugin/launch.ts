@@ -52,8 +52,8 @@ export const launch = (options: PluginOptions): Effect.Effect<Checked<Connection
       PLUGIN_CLIENT_CERT: credentials.cert,
       PLUGIN_MIN_PORT: "10000",
       PLUGIN_MAX_PORT: "25000",
-      // Go collects garbage half as often, which saves a fifth of the AWS provider's time.
-      GOGC: env["GOGC"] ?? (env["GOMEMLIMIT"] ? undefined : "200"),
+      // Go collects garbage less often. More than this would cost much memory in plugins that keep each call's context.
+      GOGC: env["GOGC"] ?? (env["GOMEMLIMIT"] ? undefined : "150"),
     }
     try {
       return startProcess(executable, cwd, { ...env, ...logSettings(source, env), ...settings }, output)
