@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs"
-import { createRequire } from "node:module"
-import { delimiter, dirname, join } from "node:path"
+import { delimiter, join } from "node:path"
+import { fileURLToPath } from "node:url"
 import type { Env } from "./measure.ts"
 
 export interface Engine {
@@ -9,9 +9,8 @@ export interface Engine {
   readonly command: ReadonlyArray<string>
 }
 
-/** The script of this package's own command. */
-export const ownScript = (): string =>
-  join(dirname(createRequire(import.meta.url).resolve("planwright/package.json")), "dist", "planwright.js")
+/** The script of this package's own command, which is built beside the bundle. */
+export const ownScript = (): string => fileURLToPath(new URL("planwright.js", import.meta.url))
 
 export const installedEngines = (env: Env): Array<Engine> =>
   ["tofu", "terraform"].flatMap((name) => {

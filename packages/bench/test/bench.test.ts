@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
+import { pathToFileURL } from "node:url"
 import { openProject } from "@planwright/engine"
 import { builtCommand, peers, requires, scratchFolder } from "@planwright/tooling"
 import { expect, test } from "vitest"
@@ -129,4 +130,15 @@ test("a folder is only planned, in a copy that has neither its state nor its bac
     false,
     true,
   ])
+})
+
+test("the built package measures its own command", async () => {
+  const built = await import(pathToFileURL(join(dirname(builtCommand()), "bench.mjs")).href)
+  const { results } = await built.runBenchmark({
+    workloads: [workload("pairs", 2)],
+    steps: ["plan"],
+    runs: 1,
+    against: [],
+  })
+  expect(results[0].breakdown.providerCalls["PlanResourceChange"]).toBe(2)
 })
