@@ -52,6 +52,11 @@ const KNOWN: ReadonlyArray<KnownDifference> = [
     sign: /^state after failure > objects > module\.\S*\]\.\S+: ours \{.*theirs undefined$/,
   },
   {
+    name: "a delete that comes last waits for every dependent",
+    when: ({ faults }) => faults.length > 0,
+    sign: /^state after failure > objects > \S+: ours \{.*"createBeforeDestroy":true\}, theirs undefined$/,
+  },
+  {
     name: "an object whose change fails keeps its sensitivity and create_before_destroy",
     when: always,
     sign: /^state after failure.*> (sensitive: ours \[.*, theirs \["secret"\]|createBeforeDestroy: ours true)/,
