@@ -1,8 +1,10 @@
 import { once } from "node:events"
 import { createServer } from "node:http2"
 import { createServer as createPlainServer } from "node:net"
+import { createServer as createTlsServer } from "node:tls"
 import { expect, onTestFinished, test } from "vitest"
 import { openChannel } from "../src/plugin/channel.ts"
+import { makeCredentials } from "../src/wire/certificate.ts"
 
 const framed = (bytes) => {
   const header = Buffer.alloc(5)
@@ -10,9 +12,9 @@ const framed = (bytes) => {
   return Buffer.concat([header, Buffer.from(bytes)])
 }
 
-const connectTo = async (server) => {
+const connectTo = async (server, tls?) => {
   await once(server.listen(0, "127.0.0.1"), "listening")
-  const channel = openChannel({ network: "tcp", address: `127.0.0.1:${server.address().port}` })
+  const channel = openChannel({ network: "tcp", address: `127.0.0.1:${server.address().port}`, tls })
   onTestFinished(() => {
     channel.close()
     server.close()
@@ -149,4 +151,24 @@ test.for([
   const answers = await Promise.all([call("small"), call(Buffer.alloc(100_000))])
   for (const { error } of answers)
     expect(error).toEqual({ status: undefined, message: expect.stringContaining(message) })
+})
+
+test.each([
+  ["the announced certificate gets the call", true],
+  ["another certificate gets nothing", false],
+])("a server with %s", async (_, isAnnounced) => {
+  const [ours, theirs] = [makeCredentials(), makeCredentials()]
+  const server = createTlsServer({ key: theirs.key, cert: theirs.cert })
+  const heard = new Promise((resolve) => {
+    server.on("tlsClientError", () => resolve(""))
+    server.on("secureConnection", (socket) => {
+      socket.on("data", (chunk) => resolve(chunk.toString()))
+      socket.on("error", () => {}).on("close", () => resolve(""))
+    })
+  })
+  const { call } = await connectTo(server, { ...ours, announced: (isAnnounced ? theirs : makeCredentials()).der })
+  const ended = call("a password")
+  if (isAnnounced) return expect(await heard).toContain("a password")
+  expect((await ended).error.message).toBe("its certificate is not the one that it announced")
+  expect(await heard).toBe("")
 })

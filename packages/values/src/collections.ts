@@ -90,17 +90,19 @@ const typeOfItems = (items: ReadonlyArray<Value>): TupleType => {
 }
 
 const describes = (type: ObjectType, entries: ReadonlyMap<string, Value>): boolean => {
-  if (type.attributes.size !== entries.size) return false
-  for (const [name, item] of entries) if (!isSameType(type.attributes.get(name), item.type)) return false
-  return true
+  let fits = type.attributes.size === entries.size
+  // Until code is optimised, `forEach` is several times quicker than taking each entry apart.
+  if (fits) entries.forEach((item, name) => (fits &&= isSameType(type.attributes.get(name), item.type)))
+  return fits
 }
 
 /** The configured, planned and final forms of one object differ in the types of a few attributes, so all of those count. */
 const slotOf = (entries: ReadonlyMap<string, Value>): number => {
   let hash = 0
   if (entries.size >= SLOTS) return hash
-  for (const [name, { type }] of entries)
+  entries.forEach(({ type }, name) => {
     hash = (hash * 31 + name.length * 7 + (name.charCodeAt(0) || 0) + type.kind.length + type.traits) % SLOTS
+  })
   return hash
 }
 

@@ -1,7 +1,7 @@
 export { derived } from "./derived.ts"
 export { calculate, doubleValue, integerValue } from "./arithmetic.ts"
 export type { Big } from "./big.ts"
-export { listValue, mapValue, objectValue, setValue, tupleValue } from "./collections.ts"
+export { listValue, mapValue, objectValue, setValue, sortedObjectValue, tupleValue } from "./collections.ts"
 export { equals, identical } from "./compare.ts"
 export { convert } from "./convert.ts"
 export { applyDefaults, type TypeDefaults } from "./defaults.ts"

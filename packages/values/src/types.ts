@@ -95,9 +95,9 @@ const partsAre = (related: (a: Type, b: Type) => boolean, a: Type, b: Type): boo
       return true
     case "object":
       if (b.kind !== "object" || a.attributes.size !== b.attributes.size) return false
-      for (const [name, attribute] of a.attributes) {
+      for (const name of a.attributes.keys()) {
         const other = b.attributes.get(name)
-        if (other === undefined || !related(attribute, other)) return false
+        if (other === undefined || !related(a.attributes.get(name)!, other)) return false
       }
       return true
     default:

@@ -24,6 +24,7 @@ export class Progress {
   }
 
   show(event: EngineEvent): void {
+    if (event.type === "provider_call") return
     const view = this.#view
     this.#track(event)
     if (view.wantsMessages) view.message(eventMessage(event))

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto"
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { build } from "esbuild"
+import { directImports } from "./directImports.mjs"
 import { COMMAND_SOURCE, importOf, INSTALLED, root } from "./manifest.mjs"
 import { inlinePageScript } from "./pageScript.mjs"
 import { withoutRare } from "./rare.mjs"
@@ -25,10 +26,10 @@ const otherLibraries = {
   },
 }
 
-/** As it loads, effect reads a stack trace, for which V8 would first find every line of the bundle. */
+/** As it loads, effect reads stack traces, for which V8 would first find every line of the bundle. */
 const ENTRY = `const limit = Error.stackTraceLimit
 Error.stackTraceLimit = 0
-require("effect/Utils")
+require("effect/Exit")
 Error.stackTraceLimit = limit
 require("./${COMMAND_SOURCE}")`
 
@@ -43,7 +44,7 @@ export const buildCommand = async (out) => {
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "bundleUrl" },
     external: INSTALLED,
-    plugins: [pureIndexes, inlinePageScript, otherLibraries],
+    plugins: [pureIndexes, directImports, inlinePageScript, otherLibraries],
   })
   // esbuild escapes all but what is in regular expressions and comments.
   const { code, rare } = withoutRare(built.outputFiles[0].text.replace(/[\u0080-\uffff]/g, escape))

@@ -39,7 +39,10 @@ const cachedCode = () => {
   const caches = [XDG_CACHE_HOME, LOCALAPPDATA, HOME && path.join(HOME, ".cache")]
   const usersCache = caches.find((folder) => folder && path.isAbsolute(folder))
   // Compiled code names its file in stack traces, so each installation has its own.
-  const folders = [__dirname, ...(usersCache ? [path.join(usersCache, "planwright/code", __dirname.replace(":", ""))] : [])]
+  const folders = [
+    __dirname,
+    ...(usersCache ? [path.join(usersCache, "planwright/code", __dirname.replace(":", ""))] : []),
+  ]
   const places = folders.map((folder) => path.join(folder, cacheName))
   const cache = places.find(fs.existsSync) ?? places.find(writeCache)
   return cache && fs.readFileSync(cache)
@@ -50,9 +53,11 @@ const optimiseLater = () => {
   // Later versions of V8 have a quicker compiler for this, and lack the flag.
   if (!process.versions.v8.startsWith("11.")) return
   // A changed flag voids every code cache, so Node's own larger modules are loaded first.
-  for (const name of ["node:crypto", "node:child_process", "node:tls"]) require(name)
+  for (const name of ["crypto", "child_process", "tls", "zlib", "perf_hooks"]) require(`node:${name}`)
   const { setFlagsFromString } = require("node:v8")
   setFlagsFromString("--interrupt-budget=800000")
+  // The heap's first limit is so low that a short run would start a full collection as it ends.
+  setFlagsFromString("--no-incremental-marking-task")
   // undici's parser is WebAssembly, and the process would wait at its exit for that to be optimised.
   setFlagsFromString("--wasm-tiering-budget=2000000000")
 }

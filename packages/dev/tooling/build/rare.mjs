@@ -11,16 +11,31 @@ const COMMON = [
 ]
 
 /** How esbuild writes a module that is evaluated on demand, and a static import within it. */
-const MODULE = /^var (init_\w+) = __esm\(\{\n {2}"(packages\/.*)"\(\) \{\n([^]*?)\n {2}\}\n\}\);$/gm
+const MODULE = /^var (init_\w+) = __esm\(\{\n {2}"(.*)"\(\) \{([^]*?)\n {2}\}\n\}\);$/gm
 const IMPORT = /^ {4}(init_\w+)\(\);$/gm
 
 /**
- * Only a direct `eval` can see the bundle's variables, and these names are none of theirs. The file is read at the start,
+ * Only a direct `eval` can see the bundle's variables, and these names are none of theirs. The file is opened at the start,
  * since an upgrade may replace it during a run.
  */
-const LOADER = `const __rareBytes = require("node:fs").readFileSync(new URL("rare.txt", bundleUrl));
+const LOADER = `const __rareFile = require("node:fs").openSync(new URL("rare.txt", bundleUrl));
 function __rare(__from, __to) {
-  eval(__rareBytes.toString("latin1", __from, __to))();
+  const __rareBytes = Buffer.alloc(__to - __from);
+  require("node:fs").readSync(__rareFile, __rareBytes, { position: __from });
+  eval(__rareBytes.toString("latin1"))();
+}
+function __once(__load) {
+  let __failure;
+  return () => {
+    const __first = __load;
+    __load = void 0;
+    try {
+      __first?.();
+    } catch (thrown) {
+      __failure = { thrown };
+    }
+    if (__failure) throw __failure.thrown;
+  };
 }
 `
 
@@ -33,14 +48,15 @@ export const withoutRare = (code) => {
     for (const [, imported] of modules.get(name)?.body.matchAll(IMPORT) ?? []) common.add(imported)
 
   let rare = ""
-  const rest = code.replace(MODULE, (whole, name, file, body) => {
-    if (common.has(name)) return whole
-    const text = `(function () {\n${body}\n})\n//# sourceURL=${file}\n`
+  // esbuild's own wrapper has an object of another shape for each module, which V8 is slow to make.
+  const rest = code.replace(MODULE, (_, name, file, body) => {
+    if (common.has(name) || !file.startsWith("packages/")) return `var ${name} = __once(() => {${body}\n});`
+    const text = `(function () {${body}\n})\n//# sourceURL=${file}\n`
     // This fails if the pattern has cut a module short.
     compileFunction(text)
     const from = rare.length
     rare += text
-    return `var ${name} = __esm({ "${file}": () => __rare(${from}, ${rare.length}) });`
+    return `var ${name} = __once(() => __rare(${from}, ${rare.length}));`
   })
   return { code: LOADER + rest, rare }
 }

@@ -1,4 +1,11 @@
-import type { CheckResult, ProviderAddress, ProviderSession } from "@planwright/model"
+import type {
+  Answer,
+  CheckResult,
+  ProviderAddress,
+  ProviderFor,
+  ProviderSession,
+  ProviderSource,
+} from "@planwright/model"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
@@ -31,6 +38,18 @@ export interface OpenPhase extends PhaseWithRules<OpenWalk>, FunctionSettings {
   readonly configure?: ((walk: OpenWalk, address: ProviderAddress) => Effect.Effect<ProviderAnswer>) | "never"
 }
 
+/** Every instance asks for an unconfigured provider, and a session's first good answer holds for as long as it lasts. */
+const askingOnce = (session: ProviderSession): ProviderSession => {
+  const answers = new Map<ProviderSource, Answer<ProviderFor>>()
+  const unconfigured: ProviderSession["unconfigured"] = (source) =>
+    answers.get(source) ??
+    Effect.map(session.unconfigured(source), (answer) => {
+      if (answer.value) answers.set(source, Effect.succeed(answer))
+      return answer
+    })
+  return { ...session, unconfigured }
+}
+
 /** The walk lasts until the scope closes, which stops its tasks, closes its ephemeral resources, then its providers. */
 export const openWalk: (
   config: PreparedConfig,
@@ -39,7 +58,7 @@ export const openWalk: (
 ) => Effect.Effect<OpenWalk, never, Scope.Scope> = Effect.fnUntraced(function* (config, phase, checks) {
   const { inputs, watcher, providers: pool } = config.environment
   const scheduler = new Scheduler(yield* Effect.context<never>())
-  const session = yield* pool.session(DEFAULT_PARALLELISM)
+  const session = askingOnce(yield* pool.session(DEFAULT_PARALLELISM))
   const leases = yield* Scope.fork(yield* Effect.scope)
   // Some calls are always waited for, so after an interruption their providers are asked to cut them short.
   const cutShort = Effect.all([scheduler.stop, session.stop], { concurrency: "unbounded" })

@@ -19,6 +19,7 @@ import {
   numberValue,
   objectValue,
   setValue,
+  sortedObjectValue,
   sizeOf,
   stringType,
   stringValue,
@@ -198,7 +199,7 @@ const objectOf = (body: CompiledBody, scope: Scope, marks: Marks, report: Proble
     const value = groupValue(type, group, body, scope, report)
     if (value) entries.set(type, value)
   }
-  return objectValue(entries)
+  return sortedObjectValue(entries)
 }
 
 export const evaluateBody = (body: CompiledBody, scope: Scope): Checked<Value> => {

@@ -6,10 +6,8 @@ import { digest, sizeOf } from "../summary/digest.ts"
 import { driftGroups, headline } from "../summary/drift.ts"
 import { asides } from "../summary/summaryText.ts"
 import { choose, write, type Piece } from "./fit.ts"
+import { MARKDOWN_LIMIT } from "./limit.ts"
 import { DESTROYED, Sections } from "./sections.ts"
-
-/** In characters. `usual` is the most that GitHub takes in a comment. `least` holds the counts of all that is left out. */
-export const MARKDOWN_LIMIT = { usual: 65_536, least: 1000 } as const
 
 export interface MarkdownOptions {
   readonly limit?: number | undefined

@@ -19,9 +19,10 @@ export const currentPlatform = (): string =>
 
 export const isPlatform = (text: string): boolean => /^[a-z\d]+_[a-z\d]+$/.test(text)
 
-/** A source becomes three folder names, so none may climb out. */
+/** A source becomes three folder names, so none may climb out. The second pattern is slow to compile. */
 export const isProviderSource = (text: string): boolean =>
-  /^[\p{L}\p{N}][\p{L}\p{N}_.-]*(:\d+)?(\/[\p{L}\p{N}_-]+){2}$/u.test(text) && text === text.toLowerCase()
+  /^[a-z\d][a-z\d.-]*(\/[a-z\d-]+){2}$/.test(text) ||
+  (/^[\p{L}\p{N}][\p{L}\p{N}_.-]*(:\d+)?(\/[\p{L}\p{N}_-]+){2}$/u.test(text) && text === text.toLowerCase())
 
 export const describePackage = ({ source, version, platform }: PackageId): string =>
   `${source} ${version.text} for ${platform}`

@@ -8,6 +8,7 @@ import {
   numberValue,
   objectValue,
   setValue,
+  sortedObjectValue,
   stringValue,
   tupleValue,
   unknownValue,
@@ -94,7 +95,8 @@ export const mapMembers = (
     const after = change(before, member)
     if (after !== before) (entries ??= new Map(object.value)).set(member.name, after)
   }
-  return entries ? withEntries(object, entries) : object
+  if (!entries) return object
+  return object.kind === "object" ? markedLike(sortedObjectValue(entries), object) : withEntries(object, entries)
 }
 
 /** Changes each object of a nested block or attribute. It stays the same value when none of them changes. */

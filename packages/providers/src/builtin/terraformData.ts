@@ -21,6 +21,7 @@ import {
   nullValue,
   objectValue,
   parseJson,
+  sortedObjectValue,
   stringType,
   stringValue,
   unknownValue,
@@ -70,7 +71,7 @@ const get = (object: Value, name: string): Value => attribute(object, name) ?? n
 const withAttributes = (object: Value, changes: Readonly<Record<string, Value>>): Value => {
   const entries = new Map(isMapping(object) ? object.value : [])
   for (const name in changes) if (entries.has(name)) entries.set(name, changes[name]!)
-  return objectValue(entries)
+  return sortedObjectValue(entries)
 }
 
 /** An output has its input's type, even while it is unknown. */
@@ -138,23 +139,23 @@ export const importData = (block: BlockSchema, id: Value): Value => withAttribut
 const readStored = (
   { attributes: text }: RawObject,
   wanted: ReadonlyMap<string, Type>,
-): Checked<Record<string, Value> | undefined> => {
+): Checked<ReadonlyMap<string, Value> | undefined> => {
   const unreadable = (why: string): Checked<undefined> =>
     checked(undefined, [error("Invalid object in state", `It cannot be read as a terraform_data: ${why}.`)])
   const json = typeof text === "string" ? parseJson(text) : undefined
   if (!(json instanceof Map)) return unreadable("its attributes are not a JSON object")
-  const values: Record<string, Value> = {}
+  const values = new Map<string, Value>()
   for (const [name, type] of wanted) {
     const value = valueFromJson(json.get(name) ?? null, type)
     if (value instanceof Mismatch) return unreadable(`in ${name}, ${value.message}`)
-    values[name] = value
+    values.set(name, value)
   }
   return checked(values)
 }
 
 export const upgradeData = (block: BlockSchema, stored: RawObject): Checked<Value | undefined> => {
   const { value, diagnostics } = readStored(stored, block.type.attributes)
-  return checked(value && objectValue(Object.entries(value)), diagnostics)
+  return checked(value && sortedObjectValue(value), diagnostics)
 }
 
 export const moveToData = (
@@ -168,8 +169,8 @@ export const moveToData = (
   const wanted = new Map<string, Type>().set("id", stringType).set("triggers", mapType(stringType))
   const { value, diagnostics } = readStored(source, wanted)
   if (!value) return checked(undefined, diagnostics)
-  const triggers = value["triggers"]!
+  const triggers = value.get("triggers")!
   // An object is what the same braces give in `triggers_replace`, so the move alone replaces nothing.
   const triggersReplace = isMapping(triggers) ? objectValue(triggers.value) : nothing
-  return checked(withAttributes(importData(block, value["id"]!), { triggers_replace: triggersReplace }))
+  return checked(withAttributes(importData(block, value.get("id")!), { triggers_replace: triggersReplace }))
 }

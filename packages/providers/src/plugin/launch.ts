@@ -3,7 +3,7 @@ import { checked, error } from "@planwright/diagnostics"
 import type { Checked } from "@planwright/diagnostics"
 import * as Effect from "effect/Effect"
 import type { Scope } from "effect/Scope"
-import { makeCredentials, toPem } from "../wire/certificate.ts"
+import { makeCredentials } from "../wire/certificate.ts"
 import type { Credentials } from "../wire/certificate.ts"
 import { frame } from "../wire/framing.ts"
 import { MAGIC_COOKIE, Shutdown, StreamStdio } from "../wire/messages.ts"
@@ -39,7 +39,7 @@ const readHandshake = (
   const { key, cert } = credentials
   if (!certificate)
     return "offers no certificate, so the connection to it cannot be secured. To do without, set TF_DISABLE_PLUGIN_TLS."
-  return { protocol, network, address, tls: { key, cert, ca: toPem(Buffer.from(certificate, "base64")) } }
+  return { protocol, network, address, tls: { key, cert, announced: Buffer.from(certificate, "base64") } }
 }
 
 /** Starts a plugin and connects to it. It is shut down when the scope closes. */

@@ -2,6 +2,7 @@ import { checked, error } from "@planwright/diagnostics"
 import type { Checked, Diagnostic } from "@planwright/diagnostics"
 import type { Emit, InstanceAddress, Provider, ProviderSource, ReadRequest } from "@planwright/model"
 import * as Effect from "effect/Effect"
+import { isExit } from "effect/Exit"
 import { constVoid } from "effect/Function"
 import type { RunningProvider } from "../factory.ts"
 import { Validate } from "../wire/messages.ts"
@@ -54,11 +55,14 @@ export const routed = (
           if (method === "OpenEphemeralResource" && isStopped()) return Effect.succeed(fail([NOT_OPENED]))
           onStart?.()
           const time = performance.now()
-          return Effect.onExit(call(running.providerFor(address)), () => {
+          const report = (): undefined => {
             const elapsed = performance.now() - time
             emit?.({ type: "provider_call", provider: source, method, resourceType: type, address, time, elapsed })
-            return Effect.void
-          })
+          }
+          const answering = call(running.providerFor(address))
+          if (!isExit(answering)) return Effect.onExitPrimitive(answering, report)
+          report()
+          return answering
         }
         return method === "StopProvider" ? reported() : limit.run(reported, isAhead ? "patient" : WAITING[method])
       }

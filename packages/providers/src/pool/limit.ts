@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import { isExit } from "effect/Exit"
 
 /** How long an urgent call waits for a turn before it goes ahead without one. */
 const PATIENCE = 1000
@@ -20,39 +21,43 @@ export class Limit {
     this.#free = size
   }
 
+  /** It must be called when the effect is run, and not before. A call that is answered at once takes no turn. */
   run<A>(call: () => Effect.Effect<A>, waiting?: Waiting): Effect.Effect<A> {
-    return Effect.suspend(() => {
-      const urgent = waiting === "urgent"
-      const queue = urgent ? this.#urgent : waiting === "patient" ? this.#patient : this.#waiting
-      let wake: (() => void) | undefined
-      let timer: NodeJS.Timeout | undefined
-      let admitted = false
-      const admit = (): void => {
-        queue.delete(admit)
-        clearTimeout(timer)
-        admitted = true
-        this.#free--
-        wake?.()
-      }
-      const start = (): Effect.Effect<A> => {
-        if (this.#free > 0) admit()
-        else queue.add(admit)
-        if (admitted && waiting !== "withdrawable") return call()
-        if (urgent) timer = setTimeout(admit, PATIENCE)
-        const turn = Effect.callback<void>((resume) => {
-          if (admitted) return resume(Effect.void)
-          // Waking in a later tick keeps a long queue of instant calls off the stack.
-          wake = () => queueMicrotask(() => resume(Effect.void))
-        })
-        return Effect.flatMap(waiting === "withdrawable" ? Effect.interruptible(turn) : turn, call)
-      }
-      // The turn is taken inside `onExit`, so that no interruption can lose it.
-      return Effect.onExit(Effect.suspend(start), () => {
-        queue.delete(admit)
-        clearTimeout(timer)
-        if (admitted) this.#release()
-        return Effect.void
+    if (this.#free <= 0 || waiting === "withdrawable") return this.#inTurn(call, waiting)
+    const answering = call()
+    return isExit(answering) ? answering : this.#inTurn(() => answering, waiting)
+  }
+
+  #inTurn<A>(call: () => Effect.Effect<A>, waiting: Waiting | undefined): Effect.Effect<A> {
+    const urgent = waiting === "urgent"
+    const queue = urgent ? this.#urgent : waiting === "patient" ? this.#patient : this.#waiting
+    let wake: (() => void) | undefined
+    let timer: NodeJS.Timeout | undefined
+    let admitted = false
+    const admit = (): void => {
+      queue.delete(admit)
+      clearTimeout(timer)
+      admitted = true
+      this.#free--
+      wake?.()
+    }
+    const start = (): Effect.Effect<A> => {
+      if (this.#free > 0) admit()
+      else queue.add(admit)
+      if (admitted && waiting !== "withdrawable") return call()
+      if (urgent) timer = setTimeout(admit, PATIENCE)
+      const turn = Effect.callback<void>((resume) => {
+        if (admitted) return resume(Effect.void)
+        // Waking in a later tick keeps a long queue of instant calls off the stack.
+        wake = () => queueMicrotask(() => resume(Effect.void))
       })
+      return Effect.flatMap(waiting === "withdrawable" ? Effect.interruptible(turn) : turn, call)
+    }
+    // The turn is taken inside the finalizer's reach, so that no interruption can lose it.
+    return Effect.onExitPrimitive(Effect.suspend(start), () => {
+      if (admitted) return void this.#release()
+      queue.delete(admit)
+      clearTimeout(timer)
     })
   }
 

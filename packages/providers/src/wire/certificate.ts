@@ -22,7 +22,7 @@ const time = (offsetDays: number): Buffer => {
   return digits < "2050" ? tagged(0x17, Buffer.from(`${digits.slice(2)}Z`)) : tagged(0x18, Buffer.from(`${digits}Z`))
 }
 
-export const toPem = (der: Buffer): string =>
+const toPem = (der: Buffer): string =>
   `-----BEGIN CERTIFICATE-----\n${der.toString("base64").replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`
 
 /** A self-signed certificate for "localhost". The other side trusts this one certificate and no other. */
