@@ -45,6 +45,8 @@ interface ModuleNode {
   readonly parent: ModuleNode | undefined
   readonly resources: Map<string, ResourceAddress>
   readonly calls: Map<string, Set<ModuleNode>>
+  /** Its resources in order, until they change. */
+  sorted: ReadonlyArray<ResourceAddress> | undefined
 }
 
 type ModuleIndex = Map<string, ModuleNode>
@@ -54,7 +56,7 @@ const moduleNode = (index: ModuleIndex, address: ModuleAddress): ModuleNode => {
   if (found) return found
   const call = address.steps.at(-1)
   const parent = call && moduleNode(index, moduleAddress(address.steps.slice(0, -1)))
-  const node: ModuleNode = { address, parent, resources: new Map(), calls: new Map() }
+  const node: ModuleNode = { address, parent, resources: new Map(), calls: new Map(), sorted: undefined }
   parent?.calls.set(call!.name, (parent.calls.get(call!.name) ?? new Set<ModuleNode>()).add(node))
   index.set(address.text, node)
   return node
@@ -63,6 +65,7 @@ const moduleNode = (index: ModuleIndex, address: ModuleAddress): ModuleNode => {
 const removeFromIndex = (index: ModuleIndex, resource: ResourceAddress): void => {
   let node = moduleNode(index, resource.module)
   node.resources.delete(resource.text)
+  node.sorted = undefined
   for (; node.parent && node.resources.size === 0 && node.calls.size === 0; node = node.parent) {
     const call = node.address.steps.at(-1)!.name
     const siblings = node.parent.calls.get(call)!
@@ -157,6 +160,7 @@ export class State {
   set(address: InstanceAddress, deposed: string | undefined, object: StoredObject | undefined): void {
     const found = this.#resources.get(address.resource.text)
     if (!found && !object) return
+    if (object?.provider === found?.provider && object === this.object(address, deposed)) return
     const resource = found ? this.#own(found) : this.#add(address.resource, object!.provider)
     if (object && (deposed === undefined || resource.instances.size === 0)) resource.provider = object.provider
     const before = resource.instances.get(address.key) ?? { address, current: undefined, deposed: undefined }
@@ -178,6 +182,17 @@ export class State {
     return this.#resources.values()
   }
 
+  /** In no order. @internal */
+  objectsWhere(isWanted: (address: InstanceAddress, deposed: string | undefined) => boolean): Array<StateEntry> {
+    const found: Array<StateEntry> = []
+    const visit = ({ address, current, deposed: others }: Instance): void => {
+      if (current && isWanted(address, undefined)) found.push({ address, deposed: undefined, object: current })
+      others?.forEach((object, deposed) => isWanted(address, deposed) && found.push({ address, deposed, object }))
+    }
+    this.#resources.forEach(({ instances }) => instances.forEach(visit))
+    return found
+  }
+
   /** In address order. @internal */
   storedResources(): ReadonlyArray<StoredResource> {
     return [...this.#resources.values()]
@@ -191,12 +206,14 @@ export class State {
   }
 
   instances(resource: ResourceAddress): ReadonlyArray<InstanceAddress> {
-    const instances = this.#resources.get(resource.text)?.instances.values() ?? []
-    return Array.from(instances, ({ address }) => address).sort(compareInstances)
+    const addresses: Array<InstanceAddress> = []
+    this.#resources.get(resource.text)?.instances.forEach(({ address }) => addresses.push(address))
+    return addresses.length > 1 ? addresses.sort(compareInstances) : addresses
   }
 
   resources(module: ModuleAddress): ReadonlyArray<ResourceAddress> {
-    return [...(this.#module(module)?.resources.values() ?? [])].sort(compareResources)
+    const node = this.#module(module)
+    return node ? (node.sorted ??= Object.freeze([...node.resources.values()].sort(compareResources))) : []
   }
 
   calls(module: ModuleAddress): ReadonlyArray<string> {
@@ -212,13 +229,9 @@ export class State {
   }
 
   deposedObjects(): ReadonlyArray<ObjectAddress> {
-    const found: Array<ObjectAddress> = []
-    for (const resource of this.#resources.values()) {
-      for (const { address, deposed } of resource.instances.values()) {
-        for (const key of sortedKeys(deposed)) found.push({ address, deposed: key })
-      }
-    }
-    return found.sort((a, b) => compareInstances(a.address, b.address))
+    return this.objectsWhere((_, deposed) => deposed !== undefined)
+      .sort((a, b) => compareInstances(a.address, b.address) || compareStrings(a.deposed!, b.deposed!))
+      .map(({ address, deposed }) => ({ address, deposed }))
   }
 
   #instance(address: InstanceAddress): Instance | undefined {
@@ -234,7 +247,10 @@ export class State {
   }
 
   #index(address: ResourceAddress): void {
-    if (this.#modules) moduleNode(this.#modules, address.module).resources.set(address.text, address)
+    if (!this.#modules) return
+    const node = moduleNode(this.#modules, address.module)
+    node.resources.set(address.text, address)
+    node.sorted = undefined
   }
 
   #add(address: ResourceAddress, provider: ProviderAddress): Resource {

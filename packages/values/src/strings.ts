@@ -12,6 +12,7 @@ const rank = (unit: number): number => (unit >= 0xd800 && unit <= 0xdfff ? unit 
 
 /** Code point order, which is also the order of the UTF-8 bytes. */
 export const compareStrings = (a: string, b: string): number => {
+  if (a === b) return 0
   const shared = Math.min(a.length, b.length)
   for (let i = 0; i < shared; i++) {
     const left = a.charCodeAt(i)

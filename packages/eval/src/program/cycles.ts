@@ -11,7 +11,10 @@ import type { ModuleNodes, Node } from "./node.ts"
 const sortedGroups = (modules: ReadonlyArray<ModuleNodes>): Array<Array<Node>> => {
   const all = modules.flatMap(({ nodes }) => nodes)
   const ids = new Map(all.map((node, id) => [node, id]))
-  const edges = (id: number): Array<number> => prerequisitesOf(all[id]!).flatMap((node) => ids.get(node) ?? [])
+  const edges = (id: number): Array<number> =>
+    prerequisitesOf(all[id]!)
+      .map((node) => ids.get(node))
+      .filter((other) => other !== undefined)
   return components(all.length, edges).map((ids) => ids.map((id) => all[id]!))
 }
 

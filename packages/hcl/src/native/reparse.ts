@@ -54,13 +54,14 @@ export const reparse = (earlier: Body, file: SourceFile): Body | undefined => {
   if (old.startsWith("\ufeff") || text.startsWith("\ufeff")) return undefined
   const startOf = (at: number): number => blocks[at]?.header.start ?? old.length
   // A block counts as unedited up to the start of the next one, and from the line break before it.
-  const before = greatest(blocks.length - 1, (count) => text.startsWith(old.slice(0, startOf(count))))
+  // For long texts, `===` is many times quicker than `startsWith`.
+  const before = greatest(blocks.length - 1, (count) => text.slice(0, startOf(count)) === old.slice(0, startOf(count)))
   const from = before === 0 ? 0 : startOf(before)
   const distance = text.length - old.length
   const after = greatest(blocks.length - before, (count) => {
     const start = startOf(blocks.length - count)
     const line = old.lastIndexOf("\n", start)
-    return line >= 0 && line + distance >= from && text.endsWith(old.slice(line))
+    return line >= 0 && line + distance >= from && text.slice(line + distance) === old.slice(line)
   })
   const to = after === 0 ? text.length : startOf(blocks.length - after) + distance
   const parser = new StructureParser({ file, text: text.slice(from, to), base: from, offsets: undefined })

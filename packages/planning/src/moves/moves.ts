@@ -19,7 +19,7 @@ import { moveStatements, pathOf, stillDeclared } from "./statements.ts"
 import type { MoveOutline, MoveStatement } from "./statements.ts"
 
 /** What a state has besides the objects themselves. */
-export type StateIndex = Omit<State, "object" | "objects" | "set" | "clone">
+export type StateIndex = Omit<State, "object" | "objects" | "objectsWhere" | "set" | "clone">
 
 /** Every instance that state holds in a module instance or under it. */
 export const instancesUnder = (state: StateIndex, module: ModuleAddress): Array<InstanceAddress> => [
@@ -160,9 +160,9 @@ export class Moves {
       const declared = config.blocks.get(stored.local)
       const kind = declared?.repetition
       if (declared?.resource.mode !== "managed" || kind === "for_each" || keyedBlocks.has(stored.block)) continue
-      const [plain, first] = [instanceAddress(stored, undefined), instanceAddress(stored, 0)]
-      const [from, to] = kind === "count" ? [plain, first] : [first, plain]
-      if (this.#refreshing || !this.#origins.has(from.text)) this.#moveInstance(from, to)
+      const from = instanceAddress(stored, kind === "count" ? undefined : 0)
+      if (holds(this.state, from) && (this.#refreshing || !this.#origins.has(from.text)))
+        this.#moveInstance(from, instanceAddress(stored, kind === "count" ? 0 : undefined))
     }
     for (const [name, child] of config.children) {
       const plain = childModule(module, name, undefined)

@@ -14,7 +14,8 @@ const without = <T>(
   keys: ReadonlyArray<InstanceKey>,
   keyOf: (item: T) => InstanceKey,
 ): Array<T> => {
-  const desired = new Set(stored.length > 0 ? keys : [])
+  if (stored.every((item, at) => at < keys.length && keyOf(item) === keys[at])) return []
+  const desired = new Set(keys)
   return stored.filter((item) => !desired.has(keyOf(item)))
 }
 
@@ -50,8 +51,11 @@ export const orphanGlue = (context: Context, mode: ModeGlue): Omit<InstanceGlue,
       return Effect.mapEager(planned, (found) => [...moves.checkCall(parent, call, keys), ...found])
     },
     planResourceOrphans: (module, resources) => {
-      const gone = index.resources(module).flatMap((each) => (resources.has(each.local) ? [] : index.instances(each)))
-      return planOrphans(gone, "resource")
+      const gone = index.resources(module).filter(({ local }) => !resources.has(local))
+      return planOrphans(
+        gone.flatMap((each) => index.instances(each)),
+        "resource",
+      )
     },
     planResourceInstanceOrphans: (resource, keys) => {
       const gone = without(index.instances(resource), keys, ({ key }) => key)

@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 const narrowed = (schema: ProviderSchema, resources: ReadonlyArray<ResourceName>): ProviderSchema => {
   const types: { [Mode in ResourceMode]?: Map<string, ResourceSchema> } = {}
   for (const { mode, type } of resources) {
-    const found = schema.resource(mode, type)
+    const found = !types[mode]?.has(type) && schema.resource(mode, type)
     if (found) (types[mode] ??= new Map()).set(type, found)
   }
   return staticSchema({ provider: schema.provider, ...types })

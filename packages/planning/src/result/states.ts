@@ -40,18 +40,24 @@ const withLifecycle = ({ log, options, createBeforeDestroy }: Context, loaded: L
   return { loaded, settings, coming: matches || !options.refresh ? undefined : configured }
 }
 
-const encoded = new WeakMap<LoadedObject, StoredObject>()
+const encoded = new WeakMap<LoadedObject, { readonly settings: ObjectSettings; readonly object: StoredObject }>()
 
-/** Previews share their loaded objects, so each is encoded again only if its lifecycle has changed. */
+const sameLifecycle = (a: ObjectSettings, b: ObjectSettings): boolean =>
+  a.dependencies === b.dependencies &&
+  a.createBeforeDestroy === b.createBeforeDestroy &&
+  a.skipDestroy === b.skipDestroy
+
+/**
+ * Previews share their loaded objects, so each is encoded again only if its lifecycle has changed. One that comes out as
+ * it is stored stays that very object, which spares each preview's state a copy of its resource.
+ */
 const encodeOnce = ({ loaded, settings }: Stored): StoredObject => {
   const earlier = encoded.get(loaded)
-  const isSame =
-    earlier !== undefined &&
-    earlier.dependencies === settings.dependencies &&
-    earlier.createBeforeDestroy === settings.createBeforeDestroy &&
-    earlier.skipDestroy === settings.skipDestroy
-  if (!isSame) encoded.set(loaded, storeObject(loaded.object, loaded.schema, settings))
-  return encoded.get(loaded)!
+  if (earlier && sameLifecycle(earlier.settings, settings)) return earlier.object
+  const [stored, fresh] = [loaded.previous?.stored, storeObject(loaded.object, loaded.schema, settings)]
+  const object = stored && sameObject(stored, fresh) ? stored : fresh
+  encoded.set(loaded, { settings, object })
+  return object
 }
 
 /** The state as far as it was fetched, with what the plan has read. An import that is deferred leaves nothing in it. */

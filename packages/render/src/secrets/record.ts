@@ -3,7 +3,7 @@
 import { Secrets, visitOpenTexts } from "@planwright/model"
 import type { Plan, ResourceChange } from "@planwright/plan"
 import { addSecrecy, secrecyIn, setSecrecy } from "@planwright/state"
-import type { ObjectAddress, State, StateEntry } from "@planwright/state"
+import type { State, StateEntry } from "@planwright/state"
 import { fingerprint, recall } from "./fingerprints.ts"
 import { learnMarks, learnState } from "./ofState.ts"
 import {
@@ -24,15 +24,9 @@ export const allChanges = ({ changes, drift, deferred }: Plan): ReadonlyArray<Re
 
 /** The stored objects whose values no change holds: data sources, and what targeting left out. */
 export const unplannedObjects = ({ changes, refreshedState }: Plan): ReadonlyArray<StateEntry> => {
-  const planned = new Set(changes.filter(({ before }) => before.kind !== "null").map(({ address }) => address.text))
-  // Listing all objects would sort them, and few are wanted.
-  const current = [...refreshedState.resourceProviders()].flatMap((resource) =>
-    refreshedState.instances(resource.address).flatMap((address) => (planned.has(address.text) ? [] : { address })),
-  )
-  return [...current, ...refreshedState.deposedObjects()].flatMap(({ address, deposed }: ObjectAddress) => {
-    const object = refreshedState.object(address, deposed)
-    return object ? { address, deposed, object } : []
-  })
+  const planned = new Set<string>()
+  for (const { address, before } of changes) if (before.kind !== "null") planned.add(address.text)
+  return refreshedState.objectsWhere((address, deposed) => deposed !== undefined || !planned.has(address.text))
 }
 
 /** Visits every text of a plan that could be shown. */

@@ -11,7 +11,9 @@ import { looseValue } from "./stored.ts"
 export const isRemoteState = ({ type }: ResourceAddress): boolean => type === "terraform_remote_state"
 
 export const remoteStates = (state: State): ReadonlyArray<InstanceAddress> =>
-  [...state.resourceProviders()].flatMap(({ address }) => (isRemoteState(address) ? state.instances(address) : []))
+  [...state.resourceProviders()]
+    .filter(({ address }) => isRemoteState(address))
+    .flatMap(({ address }) => state.instances(address))
 
 const outputsOf = (object: StoredObject | undefined): ReadonlyMap<string, Value> => {
   const value = object && looseValue(object)
