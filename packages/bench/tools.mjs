@@ -6,4 +6,6 @@ const bundle = new URL("../../node_modules/.cache/benchTools.mjs", import.meta.u
 const entryPoints = [fileURLToPath(new URL("test/tools.ts", import.meta.url))]
 await build({ entryPoints, outfile: fileURLToPath(bundle), bundle: true, platform: "node", format: "esm" })
 
-export const { chromiumOptions, inFreshCopy, installedEngines, measure, startPostgres } = await import(bundle.href)
+export const { chromiumOptions, inFreshCopy, installedEngines, measure, startPostgres, writeFiles } = await import(
+  bundle.href
+)

@@ -1,10 +1,10 @@
 // `npm run bench:watch`: a preview after a small edit, against a cold plan. See docs/watching.md.
 import { spawnSync } from "node:child_process"
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
-import { tmpdir } from "node:os"
-import { dirname, join, resolve } from "node:path"
+import { writeFileSync } from "node:fs"
+import { join, resolve } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
 import { parseArgs } from "node:util"
+import { inFreshCopy } from "./tools.mjs"
 
 const USAGE = `Usage: npm run bench:watch -- [OPTIONS] [blocks:5000] [modules:10000]
 
@@ -63,10 +63,6 @@ const timed = async (work) => {
 
 const measure = async (dir, name, size) => {
   const { source: files } = workload(name, size)
-  for (const [path, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(dir, path)), { recursive: true })
-    writeFileSync(join(dir, path), text)
-  }
   const command = (...words) => {
     const script = fileURLToPath(built("planwright.js"))
     const { status } = spawnSync(process.execPath, [script, ...words], {
@@ -113,6 +109,5 @@ const measure = async (dir, name, size) => {
 for (const argument of positionals.length > 0 ? positionals : ["blocks:5000", "modules:10000"]) {
   const [name, size] = argument.split(":")
   if (!Object.hasOwn(EDITS, name)) throw new Error(`There is no edit for the workload "${name}".`)
-  const dir = mkdtempSync(join(tmpdir(), "planwright-watch-"))
-  await measure(dir, name, Number(size)).finally(() => rmSync(dir, { recursive: true, force: true }))
+  await inFreshCopy(workload(name, Number(size)), (dir) => measure(dir, name, Number(size)))
 }

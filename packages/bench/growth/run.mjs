@@ -1,10 +1,10 @@
 // `npm run bench:growth`: how the time of each kind of block and command grows. See docs/performance.md.
-import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs"
-import { dirname, join, resolve } from "node:path"
+import { readdirSync, statSync } from "node:fs"
+import { join, resolve } from "node:path"
 import { fileURLToPath } from "node:url"
 import { parseArgs } from "node:util"
 import { WORKLOADS } from "./workloads.mjs"
-import { inFreshCopy, measure } from "../tools.mjs"
+import { inFreshCopy, measure, writeFiles } from "../tools.mjs"
 
 const USAGE = `Usage: npm run bench:growth -- [OPTIONS] [WORKLOAD...]
 
@@ -40,19 +40,17 @@ const bytesIn = (folder) =>
     .filter((entry) => entry.isFile() && !entry.name.endsWith(".backup"))
     .reduce((sum, { name }) => sum + statSync(join(folder, name)).size, 0)
 
-const samplesOf = ({ before, files, commands = ["plan"], fails }, size, profile) =>
+const samplesOf = ({ before, files, commands = ["plan"], fails, input, cliConfig }, size, profile) =>
   inFreshCopy({ source: (before ?? files)(size) }, async (folder) => {
     const run = (command, ...nodeFlags) => {
       const words = [process.execPath, ...nodeFlags, resolve(flags.script), ...command.split(" ")]
-      return measure(words, folder, { ...process.env, NO_COLOR: "1", TF_INPUT: "0" }, fails ? 1 : 0)
+      const env = { ...process.env, NO_COLOR: "1", TF_INPUT: "0", ...(cliConfig && { TF_CLI_CONFIG_FILE: cliConfig }) }
+      return measure(input ? ["sh", "-c", 'exec "$@" <"$0"', input, ...words] : words, folder, env, fails ? 1 : 0)
     }
-    if (!fails) await run("init")
+    if (!fails && !cliConfig) await run("init")
     if (before) {
       await run("apply -auto-approve")
-      for (const [name, source] of Object.entries(files(size))) {
-        mkdirSync(dirname(join(folder, name)), { recursive: true })
-        writeFileSync(join(folder, name), source)
-      }
+      await writeFiles(folder, files(size))
       await run("init")
     }
     const samples = []

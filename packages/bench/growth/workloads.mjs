@@ -1,5 +1,8 @@
 // Each workload has its `files` for a size, and the `commands` that are timed on them, in order. With `before`, those files
-// are applied first. `scale` multiplies the size, and `fails` says that the commands end with errors.
+// are applied first. `scale` multiplies the size, and `fails` says that the commands end with errors. `input` names the
+// file that the commands read, and `cliConfig` one with provider overrides, which need no `init`.
+import { fileURLToPath } from "node:url"
+
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("")
 const main = (...parts) => ({ "main.tf": parts.join("\n") })
 const data = (name, ...body) => `resource "terraform_data" "${name}" {\n${body.join("\n")}\n}`
@@ -32,6 +35,7 @@ const PLAN = "plan -out=plan"
 const CYCLE = [PLAN, "apply plan", "plan", "destroy -auto-approve"]
 const CHANGE = [PLAN, "apply plan"]
 const SHOW = ["show plan", "show -json plan", "show -summary plan", "show -html plan"]
+const SHELF = JSON.stringify(fileURLToPath(new URL("shelf", import.meta.url)))
 const CREATE_FIRST = "lifecycle { create_before_destroy = true }"
 
 const BLOCKS = {
@@ -170,6 +174,29 @@ const BLOCKS = {
       ),
     scale: 0.2,
   },
+  "provider-blocks": {
+    files: (n) =>
+      main(
+        lines(
+          n,
+          (i) => `provider "null" { alias = "p${i}" }\nresource "null_resource" "r${i}" { provider = null.p${i} }`,
+        ),
+      ),
+    commands: ["validate", ...CHANGE],
+    scale: 0.005,
+  },
+  lists: {
+    files: (n) => ({
+      ...main(block("terraform", block("required_providers", 'shelf = { source = "example.test/acme/shelf" }'))),
+      "a.tfquery.hcl": [
+        block('list "shelf_book" "long"', "provider = shelf", `limit = ${n}`, "include_resource = true"),
+        block('list "shelf_book" "many"', "provider = shelf", `count = ${Math.ceil(n / 10)}`, "limit = 1"),
+      ].join("\n"),
+      "cli.tfrc": block("provider_installation", block("dev_overrides", `"example.test/acme/shelf" = ${SHELF}`)),
+    }),
+    cliConfig: "cli.tfrc",
+    commands: ["query -json", "query -generate-config-out=generated.tf"],
+  },
   provisioners: {
     files: (n) => main(data("a", `count = ${n}`, 'provisioner "local-exec" { command = "true" }')),
     commands: CHANGE,
@@ -304,6 +331,12 @@ const EDITS = {
       "state rm module.n",
     ],
     scale: 2,
+  },
+  console: {
+    before: (n) => ({ ...main(counted(n)), "input.txt": "" }),
+    files: (n) => ({ ...main(counted(n)), "input.txt": lines(n, (i) => `terraform_data.a[${i}].output`) }),
+    input: "input.txt",
+    commands: ["console"],
   },
   tests: {
     files: (n) => ({

@@ -32,14 +32,18 @@ const copyInPlace = async (source: string, root: string): Promise<string> => {
   return join(root, original)
 }
 
+export const writeFiles = async (folder: string, files: Readonly<Record<string, string>>): Promise<void> => {
+  for (const [name, text] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, name)), { recursive: true })
+    await writeFile(join(folder, name), text)
+  }
+}
+
 export const inFreshCopy = async <T>({ source }: Workload, use: (folder: string) => Promise<T>): Promise<T> => {
   const root = await mkdtemp(join(tmpdir(), "planwright-bench-"))
   try {
     const folder = typeof source === "string" ? await copyInPlace(source, root) : root
-    for (const [name, text] of Object.entries(typeof source === "string" ? LOCAL_BACKEND : source)) {
-      await mkdir(dirname(join(folder, name)), { recursive: true })
-      await writeFile(join(folder, name), text)
-    }
+    await writeFiles(folder, typeof source === "string" ? LOCAL_BACKEND : source)
     return await use(folder)
   } finally {
     await rm(root, { recursive: true, force: true })
