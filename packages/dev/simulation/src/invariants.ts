@@ -136,18 +136,18 @@ const lostObjects = ({ state, remote }: ObservedApply): Array<string> => {
 
 /**
  * No order works if a holder can be deleted only through a provider that is configured from what replaces the held
- * object. Only an alias is configured from resources.
+ * object. This finds that holder. Only an alias is configured from resources.
  */
-const isDeadlocked = ({ changes }: Plan, { summary, detail }: Diagnostic): boolean =>
-  summary === REFUSED &&
-  changes.some(({ action }) => action === "delete-then-create") &&
-  changes.some(
-    ({ provider, before }) => provider.alias !== undefined && detail.endsWith(`held by ${textAt(before, "id")}.`),
-  )
+export const stuckHolder = ({ changes }: Plan, { summary, detail }: Diagnostic): InstanceAddress | undefined =>
+  summary === REFUSED && changes.some(({ action }) => action === "delete-then-create")
+    ? changes.find(
+        ({ provider, before }) => provider.alias !== undefined && detail.endsWith(`held by ${textAt(before, "id")}.`),
+      )?.address
+    : undefined
 
 export const applyViolations = (outcome: ObservedApply): Array<string> => [
   ...unexpected(
-    outcome.diagnostics.filter((diagnostic) => !isDeadlocked(outcome.plan, diagnostic)),
+    outcome.diagnostics.filter((diagnostic) => !stuckHolder(outcome.plan, diagnostic)),
     outcome.mayBeRefused ? [INJECTED, REFUSED] : [INJECTED],
   ),
   ...departures(outcome),

@@ -20,6 +20,10 @@ test("an old object gains no dependency on a new block that rests on it, so depo
   expect(await play([2331])).toContain("applied")
 })
 
+test("where no order of deletes works, a targeted destroy of the holder is the way out", async () => {
+  expect(await play([1062])).toContain("no order")
+})
+
 test("also when they wait, are killed and lose their connections", { tags: ["long"] }, async () => {
   const wanted = ["waited", "locked out", "kill", "disconnect", "lost answer", "create", "update", "delete"]
   expect(await play(seeds(30))).toEqual(expect.arrayContaining(wanted))

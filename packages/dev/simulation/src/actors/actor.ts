@@ -42,6 +42,13 @@ export interface Job {
 
 export type Ending = "applied" | "failed" | "stale" | "locked out" | "not planned"
 
+export interface Played {
+  readonly ending: Ending
+  readonly planned: Planned
+  /** Those of the apply. */
+  readonly diagnostics: ReadonlyArray<Diagnostic>
+}
+
 /** The ways in which a run learns that it has been killed or cut off. */
 const STORE_FAILURES =
   /^(Failed to (save|read|open) state|The run has lost its locks|Error acquiring the state lock|Apply was interrupted)$/
@@ -55,22 +62,19 @@ export class Actor {
   readonly #attempt: Attempt
   readonly #bench: Workbench
   #steps = 0
+  #diagnostics: ReadonlyArray<Diagnostic> = []
   #isApplying = false
   /** Makes what is left of a killed process give up on the store. */
   readonly #death = new AbortController()
   #outage: Promise<void> | undefined
 
-  static async play(
-    world: World,
-    name: string,
-    job: Job,
-  ): Promise<{ readonly ending: Ending; readonly planned: Planned }> {
+  static async play(world: World, name: string, job: Job): Promise<Played> {
     const actor = new Actor(world, await world.venue.connect(), name, job)
     try {
       const planned = await actor.#plan()
       const ending = planned.plan.errored ? "not planned" : await actor.#apply(planned)
       world.ledger.note(actor.#attempt, ending)
-      return { ending, planned }
+      return { ending, planned, diagnostics: actor.#diagnostics }
     } finally {
       await actor.#outage
       await actor.#bench.close()
@@ -185,6 +189,7 @@ export class Actor {
     return Effect.runPromise(
       Effect.match(applying, {
         onSuccess: (diagnostics) => {
+          this.#diagnostics = diagnostics
           for (const diagnostic of diagnostics) ledger.refused(this.#attempt, diagnostic)
           this.#judge(diagnostics, [INJECTED, REFUSED])
           return diagnostics.some(isError) ? "failed" : "applied"

@@ -5,7 +5,7 @@ import type { State } from "@planwright/state"
 import * as Effect from "effect/Effect"
 import { generateScenario } from "../generate/scenario.ts"
 import type { Round } from "../generate/scenario.ts"
-import { leftOver, storedThing } from "../invariants.ts"
+import { leftOver, storedThing, stuckHolder } from "../invariants.ts"
 import { Random } from "../random.ts"
 import { Remote } from "../remote.ts"
 import { Actor, WORKSPACE } from "./actor.ts"
@@ -61,19 +61,37 @@ const storedState = async ({ venue }: World): Promise<State> => {
   return Effect.runPromise(Effect.scoped(reading)).finally(() => client.close?.())
 }
 
-/** Does what the warnings ask for, by deleting the objects that state lacks, and then applies until nothing is left. */
+/** Answers with what is left to do, and with the holders that the last failed apply could not delete in time. */
+const applyUntilDone = async (
+  world: World,
+  name: string,
+  job: Job,
+): Promise<Record<"left" | "holders", ReadonlyArray<string>>> => {
+  let left: ReadonlyArray<string> = []
+  let holders: ReadonlyArray<string> = []
+  for (let tries = 0; tries <= LAST_APPLIES; tries++) {
+    const { ending, planned, diagnostics } = await Actor.play(world, `${name}.${tries}`, job)
+    left = [...leftOver(planned), ...(ending === "applied" ? [] : [`The last apply ended as ${ending}`])]
+    if (left.length === 0) break
+    holders = diagnostics.flatMap((diagnostic) => stuckHolder(planned.plan, diagnostic)?.text ?? [])
+  }
+  return { left, holders }
+}
+
+/**
+ * Does what the warnings ask for, by deleting the objects that state lacks, and then applies until nothing is left. Where
+ * no order works, it takes the way out that docs/planning.md gives.
+ */
 const converge = async (world: World, state: State, { files, variables }: Round): Promise<ReadonlyArray<string>> => {
   const { remote } = world
   const known = new Set(state.objects().map(({ object }) => storedThing(object).id))
   for (const id of remote.objects.keys()) if (!known.has(id)) remote.released.add(id)
   const job = { request: { files, variables }, faults: [], delay: 0, lockTimeout: DEADLOCK }
-  let left: ReadonlyArray<string> = []
-  for (let tries = 0; tries <= LAST_APPLIES; tries++) {
-    const { ending, planned } = await Actor.play(world, `last.${tries}`, job)
-    left = [...leftOver(planned), ...(ending === "applied" ? [] : [`The last apply ended as ${ending}`])]
-    if (left.length === 0) break
-  }
-  return left
+  const { left, holders } = await applyUntilDone(world, "last", job)
+  if (left.length === 0 || holders.length === 0) return left
+  world.ledger.counts.set("no order", 1)
+  await Actor.play(world, "way out", { ...job, request: { ...job.request, mode: "destroy", targets: holders } })
+  return (await applyUntilDone(world, "after", job)).left
 }
 
 /** Plays one seed. The ledger has the promises that were broken. */
