@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process"
 import { once } from "node:events"
-import { readdirSync, readFileSync } from "node:fs"
+import { copyFileSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { builtCommand, scratchFolder } from "@planwright/tooling"
 import { expect, test } from "vitest"
@@ -39,4 +39,17 @@ test("the first run leaves a code cache, and the command runs also where a V8 fl
     expect(execFileSync(process.execPath, [...flags, builtCommand(), "version"]).toString()).toMatch(/planwright/i)
   }
   expect(readdirSync(dirname(builtCommand())).filter((name) => name.endsWith(".cache"))).toHaveLength(1)
+})
+
+test("a plain plan, apply and destroy need none of the rare modules, and other commands load theirs", () => {
+  const built = dirname(builtCommand())
+  const dir = scratchFolder({ "main.tf": 'resource "terraform_data" "a" {}', "dist/rare.txt": "" })
+  for (const name of ["planwright.js", "bundle.js"]) copyFileSync(join(built, name), join(dir, "dist", name))
+  symlinkSync(join(import.meta.dirname, "../../../node_modules"), join(dir, "node_modules"))
+  const run = (script, line) =>
+    execFileSync(process.execPath, [script, ...line.split(" ")], { cwd: dir, stdio: "pipe" })
+  for (const line of ["plan -out=saved", "apply saved", "plan"]) run("dist/planwright.js", line)
+  expect(run("dist/planwright.js", "destroy -auto-approve").toString()).toContain("1 destroyed")
+  expect(() => run("dist/planwright.js", "show -json saved")).toThrow("internal error")
+  expect(JSON.parse(run(builtCommand(), "show -json saved")).resource_changes).toHaveLength(1)
 })

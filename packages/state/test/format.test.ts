@@ -4,6 +4,7 @@ import { OPENTOFU_LEVEL } from "@planwright/model"
 import { isSensitive } from "@planwright/values"
 import fc from "fast-check"
 import { expect, test } from "vitest"
+import { stateBytes } from "../src/format/format.ts"
 import { sameJson } from "../src/format/layout.ts"
 import { formatState, memoryStore, parseState, sameContent } from "../src/index.ts"
 import { at, named, read, save, stateOf, thing } from "./support.ts"
@@ -32,6 +33,19 @@ test.for([
 ])("a file of Terraform's, %s, comes back byte for byte", ([, text]) => {
   expect(formatState(parse(text))).toBe(written)
   expect(sameContent(parse(text), parse(written))).toBe(true)
+})
+
+test("a state that would be too long to read again is written without its layout", () => {
+  const state = stateOf(...Array.from({ length: 1000 }, (_, at) => `r${at}`))
+  state.set(named("spaced"), undefined, thing('a  " b'))
+  const { length } = stateBytes(state)
+  expect(stateBytes(state, length).toString()).toBe(formatState(state))
+  expect(stateBytes(state, length - 1).toString()).toBe(JSON.stringify(JSON.parse(formatState(state))))
+})
+
+test.for([[1], "a.b", {}])("dependencies of %j are refused", (dependencies) => {
+  const text = JSON.stringify(withResource({ instances: [{ attributes: {}, dependencies }] }))
+  expect(parseState(text, "s").diagnostics[0].detail).toContain("dependencies are not a list of strings (line 1")
 })
 
 test("reads outputs, checks and objects", () => {

@@ -11,7 +11,7 @@ import {
   valueToJson,
 } from "@planwright/values"
 import type { State, StoredResource } from "../state.ts"
-import { array, flag, indentedObject, ITEMS, jsonFields, object, objectAround, quote } from "./layout.ts"
+import { array, compact, flag, indentedObject, ITEMS, jsonFields, object, objectAround, quote } from "./layout.ts"
 import type { Field } from "./layout.ts"
 import { NOTES_FIELD, notesJson } from "./notes.ts"
 import { instanceFields, resourceFields } from "./objects.ts"
@@ -109,11 +109,8 @@ const CHUNK_LENGTH = 1 << 16
 /** The most that UTF-8 takes for one code unit. */
 const UNIT_BYTES = 3
 
-/**
- * The same as bytes, without the whole text ever being on the heap. Room that is not written to takes no memory, so the
- * buffer grows in long strides.
- */
-export const stateBytes = (state: State): Buffer => {
+/** Room that is not written to takes no memory, so the buffer grows in long strides. */
+const encoded = (pieces: Iterable<string>, lay: (text: string) => string): Buffer => {
   let bytes = Buffer.alloc(0)
   let [length, text] = [0, ""]
   const flush = (): void => {
@@ -123,10 +120,19 @@ export const stateBytes = (state: State): Buffer => {
       bytes.copy(larger, 0, 0, length)
       bytes = larger
     }
-    length += bytes.write(text, length)
+    length += bytes.write(lay(text), length)
     text = ""
   }
-  for (const piece of statePieces(state)) if ((text += piece).length >= CHUNK_LENGTH) flush()
+  for (const piece of pieces) if ((text += piece).length >= CHUNK_LENGTH) flush()
   flush()
   return bytes.subarray(0, length)
+}
+
+/**
+ * The text as bytes, without the whole of it ever being on the heap. A state that its layout would make too long to read
+ * again is written without one, which about halves it.
+ */
+export const stateBytes = (state: State, limit: number = MAX_TEXT_BYTES): Buffer => {
+  const laidOut = encoded(statePieces(state), (text) => text)
+  return laidOut.length <= limit ? laidOut : encoded(statePieces(state), compact)
 }

@@ -3,6 +3,7 @@ import {
   instanceAddress,
   parseSelector,
   providerAddress,
+  remembered,
   resourceAddress,
   rootModule,
   TERRAFORM_REGISTRY,
@@ -119,10 +120,15 @@ export class ResourceReader {
     return address
   }
 
-  #name(text: string): string {
-    const known = this.#names.get(text)
-    if (known === undefined) this.#names.set(text, text)
-    return known ?? text
+  /** In a deep graph these lists are most of a state, so the runtime's own parser reads them. */
+  #blockList(scanner: JsonScanner): ReadonlyArray<string> {
+    const text = scanner.raw()
+    return remembered(this.#dependencies, text, () => {
+      const written: unknown = JSON.parse(text) ?? []
+      if (!Array.isArray(written) || !written.every((name) => typeof name === "string"))
+        return scanner.fail("dependencies are not a list of strings")
+      return written.map((name) => remembered(this.#names, name, () => name.toWellFormed())).sort()
+    })
   }
 
   #instance(scanner: JsonScanner): InstanceEntry {
@@ -180,9 +186,7 @@ export class ResourceReader {
           return (rest.private = text ? Buffer.from(text, "base64") : undefined)
         }
         case "dependencies":
-          return (rest.dependencies = scanner.shared(this.#dependencies, () =>
-            scanner.list(() => this.#name(scanner.string())).sort(),
-          ))
+          return (rest.dependencies = this.#blockList(scanner))
         case "create_before_destroy":
           return (rest.createBeforeDestroy = read(() => scanner.boolean()) ?? false)
         case "skip_destroy":
