@@ -1,7 +1,11 @@
+import { execFileSync } from "node:child_process"
 import { once } from "node:events"
+import { readFileSync } from "node:fs"
 import { createServer } from "node:http2"
 import { createServer as createPlainServer } from "node:net"
+import { join } from "node:path"
 import { createServer as createTlsServer } from "node:tls"
+import { peers, requires, scratchFolder } from "@planwright/tooling"
 import { expect, onTestFinished, test } from "vitest"
 import { openChannel } from "../src/plugin/channel.ts"
 import { makeCredentials } from "../src/wire/certificate.ts"
@@ -153,12 +157,9 @@ test.for([
     expect(error).toEqual({ status: undefined, message: expect.stringContaining(message) })
 })
 
-test.each([
-  ["the announced certificate gets the call", true],
-  ["another certificate gets nothing", false],
-])("a server with %s", async (_, isAnnounced) => {
-  const [ours, theirs] = [makeCredentials(), makeCredentials()]
-  const server = createTlsServer({ key: theirs.key, cert: theirs.cert })
+/** What a server with these credentials hears of a call, when the plugin has announced the certificate `announced`. */
+const overheard = async ({ key, cert }, announced) => {
+  const server = createTlsServer({ key, cert })
   const heard = new Promise((resolve) => {
     server.on("tlsClientError", () => resolve(""))
     server.on("secureConnection", (socket) => {
@@ -166,9 +167,33 @@ test.each([
       socket.on("error", () => {}).on("close", () => resolve(""))
     })
   })
-  const { call } = await connectTo(server, { ...ours, announced: (isAnnounced ? theirs : makeCredentials()).der })
+  const { call } = await connectTo(server, { ...makeCredentials(), announced })
   const ended = call("a password")
-  if (isAnnounced) return expect(await heard).toContain("a password")
+  return { heard: await heard, ended }
+}
+
+test("a server with the announced certificate gets the call", async () => {
+  const theirs = makeCredentials()
+  expect((await overheard(theirs, theirs.der)).heard).toContain("a password")
+})
+
+test.runIf(requires("openssl", peers.program("openssl")))("so does one that it has signed", async () => {
+  const authority = makeCredentials()
+  const cwd = scratchFolder({ "ca.pem": authority.cert, "ca.key": authority.key })
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=leaf -keyout key -out cert"
+  execFileSync(peers.program("openssl"), `${request} -config /dev/null -CA ca.pem -CAkey ca.key`.split(" "), {
+    cwd,
+    stdio: "pipe",
+  })
+  const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(cwd, name)))
+  expect((await overheard({ key, cert }, authority.der)).heard).toContain("a password")
+})
+
+test.for([
+  ["another", makeCredentials().der],
+  ["a damaged", Buffer.from("none")],
+])("a server that announced %s certificate gets nothing", async ([, announced]) => {
+  const { heard, ended } = await overheard(makeCredentials(), announced)
+  expect(heard).toBe("")
   expect((await ended).error.message).toBe("its certificate is not the one that it announced")
-  expect(await heard).toBe("")
 })

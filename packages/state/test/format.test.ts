@@ -4,7 +4,7 @@ import { OPENTOFU_LEVEL } from "@planwright/model"
 import { isSensitive } from "@planwright/values"
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { stateBytes } from "../src/format/format.ts"
+import { statePieces } from "../src/format/format.ts"
 import { sameJson } from "../src/format/layout.ts"
 import { formatState, memoryStore, parseState, sameContent } from "../src/index.ts"
 import { at, named, read, save, stateOf, thing } from "./support.ts"
@@ -35,12 +35,13 @@ test.for([
   expect(sameContent(parse(text), parse(written))).toBe(true)
 })
 
-test("a state that would be too long to read again is written without its layout", () => {
-  const state = stateOf(...Array.from({ length: 1000 }, (_, at) => `r${at}`))
+test("only the start of a very long state is laid out", () => {
+  const state = stateOf("a", "b")
   state.set(named("spaced"), undefined, thing('a  " b'))
-  const { length } = stateBytes(state)
-  expect(stateBytes(state, length).toString()).toBe(formatState(state))
-  expect(stateBytes(state, length - 1).toString()).toBe(JSON.stringify(JSON.parse(formatState(state))))
+  const [whole, text] = [formatState(state), [...statePieces(state, 600)].join("")]
+  expect(text.slice(0, 300)).toBe(whole.slice(0, 300))
+  expect(text.slice(600)).not.toContain("\n")
+  expect(formatState(parse(text))).toBe(whole)
 })
 
 test.for([[1], "a.b", {}])("dependencies of %j are refused", (dependencies) => {

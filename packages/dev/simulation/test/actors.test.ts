@@ -13,11 +13,13 @@ const play = async (some, venueOf = () => undefined) => {
 }
 
 test("several actors on one store lose nothing, and a last apply converges", async () => {
-  expect(await play(seeds(4))).toContain("applied")
+  const seen = await play(seeds(4))
+  expect(seen).toContain("applied")
+  expect(seen).not.toContain("no order")
 })
 
 test("an old object gains no dependency on a new block that rests on it, so deposed objects can be deleted", async () => {
-  expect(await play([2331])).toContain("applied")
+  expect(await play([2331])).not.toContain("no order")
 })
 
 test("where no order of deletes works, a targeted destroy of the holder is the way out", async () => {
@@ -26,7 +28,9 @@ test("where no order of deletes works, a targeted destroy of the holder is the w
 
 test("also when they wait, are killed and lose their connections", { tags: ["long"] }, async () => {
   const wanted = ["waited", "locked out", "kill", "disconnect", "lost answer", "create", "update", "delete"]
-  expect(await play(seeds(30))).toEqual(expect.arrayContaining(wanted))
+  const seen = await play(seeds(30))
+  expect(seen).toEqual(expect.arrayContaining(wanted))
+  expect(seen).not.toContain("no order")
 })
 
 test.runIf(requires("PostgreSQL", peers.program("postgres")))("and on PostgreSQL", { tags: ["long"] }, async () => {

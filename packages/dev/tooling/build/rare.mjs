@@ -15,14 +15,12 @@ const MODULE = /^var (init_\w+) = __esm\(\{\n {2}"(.*)"\(\) \{([^]*?)\n {2}\}\n\
 const IMPORT = /^ {4}(init_\w+)\(\);$/gm
 
 /**
- * Only a direct `eval` can see the bundle's variables, and these names are none of theirs. The file is opened at the start,
+ * Only a direct `eval` can see the bundle's variables, and these names are none of theirs. The file is read at the start,
  * since an upgrade may replace it during a run.
  */
-const LOADER = `const __rareFile = require("node:fs").openSync(new URL("rare.txt", bundleUrl));
+const LOADER = `const __rareBytes = require("node:fs").readFileSync(new URL("rare.txt", bundleUrl));
 function __rare(__from, __to) {
-  const __rareBytes = Buffer.alloc(__to - __from);
-  require("node:fs").readSync(__rareFile, __rareBytes, { position: __from });
-  eval(__rareBytes.toString("latin1"))();
+  eval(__rareBytes.toString("latin1", __from, __to))();
 }
 function __once(__load) {
   let __failure;

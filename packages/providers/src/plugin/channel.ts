@@ -67,7 +67,7 @@ const isVouchedFor = (shown: X509Certificate | undefined, announced: Buffer): bo
 }
 
 /**
- * Sends nothing until the server has shown the announced certificate, or one signed by it. Node can check that too, but
+ * Sends nothing until the server has shown the announced certificate, or one signed by it. Given it as `ca`, Node
  * would first parse all of its public authorities, which takes a fifth of a short run.
  */
 const connectPinned = (endpoint: Endpoint, { key, cert, announced }: Trust): Socket => {

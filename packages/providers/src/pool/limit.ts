@@ -21,7 +21,7 @@ export class Limit {
     this.#free = size
   }
 
-  /** It must be called when the effect is run, and not before. A call that is answered at once takes no turn. */
+  /** Use it inside a running effect. `call` may answer at once, and then takes no turn, but must start no work itself. */
   run<A>(call: () => Effect.Effect<A>, waiting?: Waiting): Effect.Effect<A> {
     if (this.#free <= 0 || waiting === "withdrawable") return this.#inTurn(call, waiting)
     const answering = call()
@@ -54,10 +54,10 @@ export class Limit {
       return Effect.flatMap(waiting === "withdrawable" ? Effect.interruptible(turn) : turn, call)
     }
     // The turn is taken inside the finalizer's reach, so that no interruption can lose it.
-    return Effect.onExitPrimitive(Effect.suspend(start), () => {
-      if (admitted) return void this.#release()
+    return Effect.onExitPrimitive(Effect.suspend(start), (): undefined => {
       queue.delete(admit)
       clearTimeout(timer)
+      if (admitted) this.#release()
     })
   }
 

@@ -80,7 +80,7 @@ const resourcePieces = (
   ])
 }
 
-function* statePieces(state: State): Generator<string> {
+function* laidOutPieces(state: State): Generator<string> {
   const resources = state
     .storedResources()
     .toSorted((a, b) => compareStrings(a.address.module.text, b.address.module.text))
@@ -101,6 +101,14 @@ function* statePieces(state: State): Generator<string> {
   yield "\n"
 }
 
+/** In characters. The layout about doubles a state, which must fit in a string to be read, and in base64 if encrypted. */
+const MOST_LAID_OUT = 128 * 2 ** 20
+
+export function* statePieces(state: State, mostLaidOut: number = MOST_LAID_OUT): Generator<string> {
+  let length = 0
+  for (const piece of laidOutPieces(state)) yield (length += piece.length) <= mostLaidOut ? piece : compact(piece)
+}
+
 /** The text of a state file, in format version 4. */
 export const formatState = (state: State): string => [...statePieces(state)].join("")
 
@@ -109,8 +117,11 @@ const CHUNK_LENGTH = 1 << 16
 /** The most that UTF-8 takes for one code unit. */
 const UNIT_BYTES = 3
 
-/** Room that is not written to takes no memory, so the buffer grows in long strides. */
-const encoded = (pieces: Iterable<string>, lay: (text: string) => string): Buffer => {
+/**
+ * The same as bytes, without the whole text ever being on the heap. Room that is not written to takes no memory, so the
+ * buffer grows in long strides.
+ */
+export const stateBytes = (state: State): Buffer => {
   let bytes = Buffer.alloc(0)
   let [length, text] = [0, ""]
   const flush = (): void => {
@@ -120,19 +131,10 @@ const encoded = (pieces: Iterable<string>, lay: (text: string) => string): Buffe
       bytes.copy(larger, 0, 0, length)
       bytes = larger
     }
-    length += bytes.write(lay(text), length)
+    length += bytes.write(text, length)
     text = ""
   }
-  for (const piece of pieces) if ((text += piece).length >= CHUNK_LENGTH) flush()
+  for (const piece of statePieces(state)) if ((text += piece).length >= CHUNK_LENGTH) flush()
   flush()
   return bytes.subarray(0, length)
-}
-
-/**
- * The text as bytes, without the whole of it ever being on the heap. A state that its layout would make too long to read
- * again is written without one, which about halves it.
- */
-export const stateBytes = (state: State, limit: number = MAX_TEXT_BYTES): Buffer => {
-  const laidOut = encoded(statePieces(state), (text) => text)
-  return laidOut.length <= limit ? laidOut : encoded(statePieces(state), compact)
 }
