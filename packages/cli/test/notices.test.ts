@@ -62,3 +62,13 @@ test("an output that the import command stores does not show a copy of a secret"
   expect(await ok("output -raw id")).toBe("hush-hush")
   expect(await ok("output")).toBe("id = <sensitive>\n")
 })
+
+test("validate names a repeated block without keys", async () => {
+  const { run } = shell({
+    "main.tf": 'module "m" {\nsource = "./m"\ncount = 2\n}',
+    "m/main.tf": 'resource "terraform_data" "a" {\ncount = 2\nid = "x"\n}',
+  })
+  await run("init")
+  const { diagnostics } = JSON.parse((await run("validate -json")).stdout)
+  expect(diagnostics.map(({ address }) => address)).toEqual(["module.m.terraform_data.a"])
+})

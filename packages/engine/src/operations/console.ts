@@ -37,7 +37,7 @@ const overState = (run: Run, scope: ModuleAddress): Work<Console, Scope> =>
   })
 
 /** The state is locked only while the plan is made. */
-const overPlan = (run: Run, scope: ModuleAddress): Work<Console> =>
+const overPlan = (run: Run, scope: ModuleAddress): Work<Console, Scope> =>
   Effect.flatMap(Effect.scoped(planProject(run, {})), ({ saved: { plan }, made }) => {
     const current = plan.changes.filter(({ deposed, after }) => deposed === undefined && after.kind !== "null")
     return openConsole(

@@ -29,4 +29,4 @@ export const moduleTypes = (run: Run): Work<ModuleTypes> =>
         : Effect.map(console.evaluate(output.value), ({ value }) => ({ ...output, type: value.type })),
     )
     return { variables: [...variables.values()], outputs: typed }
-  })
+  }).pipe(Effect.scoped)

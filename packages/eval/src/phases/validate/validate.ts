@@ -113,6 +113,10 @@ const validatePhase = (wanted: ReadonlySet<Node>, plan: Planned | undefined): Op
 const hasUnplannedParts = (node: Node): boolean =>
   node.kind === "resource" && (node.provisioners.length > 0 || node.resource.mode === "action")
 
+/** A block is validated once for all of its instances, so it is named as a block. */
+const withoutKeys = (diagnostic: Diagnostic): Diagnostic =>
+  diagnostic.address ? { ...diagnostic, address: diagnostic.address.replaceAll("[*]", "") } : diagnostic
+
 /** Evaluates once, with unknown inputs, whatever is not among the nodes that a plan has evaluated with real ones. */
 export const validateRest = (config: PreparedConfig, plan?: Planned): Effect.Effect<ReadonlyArray<Diagnostic>> => {
   const isPlanned = (node: Node): boolean => plan?.evaluated.has(node) === true && !node.doubtful
@@ -127,7 +131,7 @@ export const validateRest = (config: PreparedConfig, plan?: Planned): Effect.Eff
 
   const phase = validatePhase(wanted, plan)
   const walked = Effect.tap(openWalk(config, phase), (walk) => force(walk, (node) => wanted.has(node)))
-  return Effect.map(Effect.scoped(walked), ({ diagnostics }) => diagnostics)
+  return Effect.map(Effect.scoped(walked), ({ diagnostics }) => diagnostics.map(withoutKeys))
 }
 
 /** Finds the mistakes that show whatever the variables and the state are. */
