@@ -29,6 +29,11 @@ const paired = (n, seed, ...rest) =>
   )
 const chain = (n, seed, ...rest) =>
   main(lines(n, (i) => data(`r${i}`, `triggers_replace = ${i ? `terraform_data.r${i >> 1}.id` : seed}`, ...rest)))
+const aliased = (n) =>
+  main(
+    lines(n, (i) => `provider "null" { alias = "p${i}" }\nresource "null_resource" "r${i}" { provider = null.p${i} }`),
+  )
+const provisioned = (n) => main(data("a", `count = ${n}`, 'provisioner "local-exec" { command = "true" }'))
 const nested = (n) => withChild(call("m", `count = ${n}`, "v = count.index"), 'output "all" { value = module.m[*].o }')
 
 const PLAN = "plan -out=plan"
@@ -174,17 +179,9 @@ const BLOCKS = {
       ),
     scale: 0.2,
   },
-  "provider-blocks": {
-    files: (n) =>
-      main(
-        lines(
-          n,
-          (i) => `provider "null" { alias = "p${i}" }\nresource "null_resource" "r${i}" { provider = null.p${i} }`,
-        ),
-      ),
-    commands: ["validate", ...CHANGE],
-    scale: 0.005,
-  },
+  // Each configured provider is a process.
+  "provider-blocks": { files: aliased, commands: CHANGE, scale: 0.005 },
+  "validated-provider-blocks": { files: aliased, commands: ["validate"], scale: 0.5 },
   lists: {
     files: (n) => ({
       ...main(block("terraform", block("required_providers", 'shelf = { source = "example.test/acme/shelf" }'))),
@@ -197,11 +194,8 @@ const BLOCKS = {
     cliConfig: "cli.tfrc",
     commands: ["query -json", "query -generate-config-out=generated.tf"],
   },
-  provisioners: {
-    files: (n) => main(data("a", `count = ${n}`, 'provisioner "local-exec" { command = "true" }')),
-    commands: CHANGE,
-    scale: 0.1,
-  },
+  provisioners: { files: provisioned, commands: ["apply -auto-approve"], scale: 0.1 },
+  "planned-provisioners": { files: provisioned },
   actions: {
     files: (n) =>
       main(
