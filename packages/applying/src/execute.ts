@@ -15,12 +15,12 @@ const GLUE = option.having("a whole glue", "applyChange", "invokeAction")
 /** Runs the operations of a plan's graph. It knows the configuration only through the oracle. */
 export const execute = (
   execution: Execution,
-  { parallelism = 10, wrapGlue = (glue) => glue }: Pick<ExecutorOptions, "parallelism" | "wrapGlue">,
+  { parallelism = 10, wrapGlue }: Pick<ExecutorOptions, "parallelism" | "wrapGlue">,
 ): Effect.Effect<ReadonlyArray<Diagnostic>> => {
   const { plan, oracle, state, signal } = execution
   const { emit } = oracle
-  const operations = new Operations(execution, (glue, finalConfig) =>
-    readArgument("applyPlan", "result of wrapGlue", GLUE, wrapGlue(glue, { ...oracle, finalConfig })),
+  const operations = new Operations({ ...execution, isWrapped: wrapGlue !== undefined }, (glue, finalConfig) =>
+    wrapGlue ? readArgument("applyPlan", "result of wrapGlue", GLUE, wrapGlue(glue, { ...oracle, finalConfig })) : glue,
   )
   const { scheduler } = operations.glue
   const halted = (): boolean => crashed || chosen?.failure !== undefined || isHalted(execution)

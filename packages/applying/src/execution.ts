@@ -14,6 +14,8 @@ export interface Execution {
   readonly state: StateWriter
   readonly signal: AbortSignal
   readonly createsBeforeDestroy: (resource: ResourceAddress) => boolean
+  /** Something stands between the executor and its own glue, and may ask for final configurations. */
+  readonly isWrapped?: boolean
   /** For `local-exec`. */
   readonly env: Readonly<Record<string, string | undefined>>
 }

@@ -31,6 +31,20 @@ const isCanonical = (entries: ReadonlyMap<string, unknown>): boolean => {
   return true
 }
 
+const FEW = 8
+
+/** Stable. For the few keys of most objects, starting the runtime's sort takes longer than sorting them here. */
+const sortByKey = <T>(pairs: Array<readonly [string, T]>): Array<readonly [string, T]> => {
+  if (pairs.length > FEW) return pairs.sort((a, b) => compareStrings(a[0], b[0]))
+  for (let next = 1; next < pairs.length; next++) {
+    const pair = pairs[next]!
+    let at = next
+    for (; at > 0 && compareStrings(pairs[at - 1]![0], pair[0]) > 0; at--) pairs[at] = pairs[at - 1]!
+    pairs[at] = pair
+  }
+  return pairs
+}
+
 export type Entries<T> = Iterable<readonly [string, T]>
 
 /** Normalizes and sorts the keys; of equal keys the last wins. A Map that is in order already is taken over. */
@@ -45,7 +59,7 @@ export const canonicalEntries = <T>(entries: Entries<T>): ReadonlyMap<string, T>
     checkCollectionLength(pairs.push(key === pair[0] ? pair : [key, pair[1]]))
   }
   const sorted = new Map<string, T>()
-  for (const pair of pairs.sort((a, b) => compareStrings(a[0], b[0]))) sorted.set(pair[0], pair[1])
+  for (const pair of sortByKey(pairs)) sorted.set(pair[0], pair[1])
   return sorted
 }
 

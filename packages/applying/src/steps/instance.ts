@@ -26,6 +26,7 @@ export const evaluated = (step: StepContext): Stage<Evaluated> => {
       Effect.mapEager(finalConfig(step, instance), (config) => ({ instance, config })),
     ),
   )
+  if (!step.execution.isWrapped) return evaluating
   return Effect.flatMap(Effect.cached(Effect.uninterruptible(evaluating)), (once) => (step.evaluated ??= once))
 }
 

@@ -54,6 +54,7 @@ const stringEnd = (json: string, start: number): number => {
 
 /** Valid JSON text, without the space between its tokens. */
 export const compact = (json: string): string => {
+  if (!/[ \n\r\t]/.test(json)) return json
   const parts: Array<string> = []
   let from = 0
   for (let at = 0; at < json.length; at++) {
@@ -96,7 +97,7 @@ const lineBreak = (depth: number): string => BREAKS[Math.min(depth, MAX_INDENT)]
 /** Valid JSON text, laid out to stand at that depth of a file that is indented by two spaces. */
 const indent = (text: string, depth: number): string => {
   const first = text.charCodeAt(0)
-  if (first !== OPEN_OBJECT && first !== OPEN_ARRAY) return text
+  if ((first !== OPEN_OBJECT && first !== OPEN_ARRAY) || text.length === 2) return text
   const laidOut = text.startsWith(lineBreak(depth + 1), 1) && text.endsWith(lineBreak(depth), text.length - 1)
   if (laidOut) return text
   const json = compact(text)
@@ -121,8 +122,9 @@ const indent = (text: string, depth: number): string => {
 export const indentedObject = (fields: Iterable<Field>, depth: number): string => {
   const inner = lineBreak(depth + 1)
   let text = ""
-  for (const [name, json] of fields) {
-    if (json !== undefined) text += `${text === "" ? "{" : ","}${inner}${quote(name)}: ${indent(json, depth + 1)}`
+  for (const field of fields) {
+    const json = field[1]
+    if (json !== undefined) text += `${text === "" ? "{" : ","}${inner}${quote(field[0])}: ${indent(json, depth + 1)}`
   }
   return `${text}${lineBreak(depth)}}`
 }
