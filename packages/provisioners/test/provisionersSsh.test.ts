@@ -199,6 +199,8 @@ describe.runIf(requires("sshd", peers.program("sshd")))("against OpenSSH", () =>
       const result = await remote(count, { private_key: "", agent_identity }, { rootDir, env })
       expect(result).toMatchObject({ lines: ["5"], error: undefined })
     }
+    expect(await remote(count, { host_key: "" }, { env })).toMatchObject({ lines: [], error: undefined })
+    expect(await remote(count, { host_key: "", agent: true }, { env })).toMatchObject({ lines: ["5"] })
     const strict = await startSshd(["AllowAgentForwarding no"])
     onTestFinished(() => strict.stop())
     expect(await remote(count, strict.connection, { env })).toMatchObject({ lines: [], error: undefined })

@@ -91,7 +91,7 @@ const attempt = async (settings: Settings, limitMs: number, signal: AbortSignal)
   signal.addEventListener("abort", hangUp, { signal: line.signal })
   const timer = setTimeout(hangUp, limitMs)
   try {
-    return new Session(await reach(settings, line.signal), line, settings.agent !== undefined)
+    return new Session(await reach(settings, line.signal), line, settings.agent !== undefined && settings.forwardsAgent)
   } catch (cause) {
     if (line.signal.aborted) return undefined
     hangUp()

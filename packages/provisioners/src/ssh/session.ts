@@ -19,13 +19,13 @@ export class Session {
   isLost = false
   readonly #client: Client
   readonly #line: AbortController
-  readonly #hasAgent: boolean
+  readonly #forwardsAgent: boolean
 
   /** Aborting `line` cuts the connection. */
-  constructor(client: Client, line: AbortController, hasAgent: boolean) {
+  constructor(client: Client, line: AbortController, forwardsAgent: boolean) {
     this.#client = client
     this.#line = line
-    this.#hasAgent = hasAgent
+    this.#forwardsAgent = forwardsAgent
     const lose = (): void => void (this.isLost = true)
     client.on("end", lose).on("close", lose).on("error", lose)
   }
@@ -50,12 +50,12 @@ export class Session {
     })
   }
 
-  /** On a terminal the command also gets our agent, where the host allows that, and a hang-up when we leave. */
+  /** On a terminal the command also gets our agent, if both sides allow that, and a hang-up when we leave. */
   async start(command: string, { terminal = false } = {}): Promise<RemoteCommand> {
     const options: ExecOptions = terminal ? { pty: { term: "xterm" } } : {}
     const withAgent = { ...options, agentForward: true }
     const started =
-      (terminal && this.#hasAgent ? await this.#exec(command, withAgent) : undefined) ??
+      (terminal && this.#forwardsAgent ? await this.#exec(command, withAgent) : undefined) ??
       (await this.#exec(command, options))
     if (started) return started
     const what = terminal ? "a command on a terminal" : "a command"

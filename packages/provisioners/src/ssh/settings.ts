@@ -31,6 +31,8 @@ export interface Settings {
   readonly bastion: Login | undefined
   readonly proxy: Proxy | undefined
   readonly agent: BaseAgent | string | undefined
+  /** Whoever runs the host can use a forwarded agent to log in elsewhere, so an unverified one gets it only on request. */
+  readonly forwardsAgent: boolean
   readonly timeoutMs: number
 }
 
@@ -141,6 +143,7 @@ export const readSettings = async (run: Run): Promise<Settings> => {
     bastion: connection.string("bastion_host") ? login(connection, "bastion_") : undefined,
     proxy: connection.string("proxy_host") ? proxyOf(connection) : undefined,
     agent: await agentOf(run),
+    forwardsAgent: connection.bool("agent") ?? Boolean(connection.string("host_key")),
     timeoutMs: timeoutOf(run),
   }
 }
