@@ -48,3 +48,10 @@ test("an address keeps a name that equals a secret", () => {
     'db.postgres[(sensitive value), "other"]',
   )
 })
+
+test("the credentials in a secret JSON document are secrets, and its other strings are not", () => {
+  const secrets = new Secrets()
+  secrets.learnText(JSON.stringify({ region: "eu-west-1", db: [{ masterPassword: 'hun"ter22' }] }))
+  secrets.learnText("{ no json")
+  expect(secrets.hide('in eu-west-1 with hun"ter22')).toBe("in eu-west-1 with (sensitive value)")
+})

@@ -2,7 +2,7 @@ import type { Value } from "@planwright/values"
 import { Finder, SHORTEST_SOUGHT } from "./finder.ts"
 import type { Span } from "./finder.ts"
 import { linesOf, SHORTEST_LINE, spellingsOf, unindented } from "./spellings.ts"
-import { SIGNATURE, visitMarkedTexts, visitOpenTexts } from "./texts.ts"
+import { credentialsIn, SIGNATURE, visitMarkedTexts, visitOpenTexts } from "./texts.ts"
 
 export const HIDDEN = "(sensitive value)"
 
@@ -97,7 +97,7 @@ export class Secrets {
 
   /** Takes the sensitive and ephemeral parts of a value for secrets. */
   learn(value: Value): void {
-    const add = (text: string, isKey: boolean): void => (isKey && isName(text) ? undefined : this.#secret.add(text))
+    const add = (text: string, isKey: boolean): void => (isKey && isName(text) ? undefined : this.learnText(text))
     visitMarkedTexts(value, add, this.#seen)
   }
 
@@ -106,7 +106,9 @@ export class Secrets {
   }
 
   learnText(text: string): void {
+    if (this.#secret.all.has(text)) return
     this.#secret.add(text)
+    for (const credential of credentialsIn(text)) this.learnText(credential)
   }
 
   /** Lets the result of `nonsensitive()` be shown, with any secret inside it. */
