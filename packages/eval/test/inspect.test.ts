@@ -65,13 +65,13 @@ test.for([
 test("the console reads each object once, and tells of a mistake at each use of it and at no other", async () => {
   const read = []
   const objectOf = (address) => (read.push(address.text), fromPlain({ id: "x" }))
-  const lines = ["t_a.a.id", "t_a.a.id", "local.bad", "1", "local.bad"]
+  const lines = ["t_a.a.id", "local.typo", "t_a.a.id", "local.bad", "1", "local.bad"]
   const mistakes = await withConfig(`locals { bad = [][0] };${resource("a")}`, {}, (config) =>
     Effect.flatMap(openConsole(config, objectOf), ({ evaluate }) =>
       Effect.forEach(lines, (text) => evaluate(parseExpression({ name: "input", text }).value)),
     ).pipe(Effect.scoped),
   )
-  expect(mistakes.map(({ diagnostics }) => diagnostics.length)).toEqual([0, 0, 1, 0, 1])
+  expect(mistakes.map(({ diagnostics }) => diagnostics.length)).toEqual([0, 1, 0, 1, 0, 1])
   expect(read).toEqual(["t_a.a"])
 })
 

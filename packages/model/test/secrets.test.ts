@@ -49,9 +49,13 @@ test("an address keeps a name that equals a secret", () => {
   )
 })
 
-test("the credentials in a secret JSON document are secrets, and its other strings are not", () => {
-  const secrets = new Secrets()
-  secrets.learnText(JSON.stringify({ region: "eu-west-1", db: [{ masterPassword: 'hun"ter22' }] }))
-  secrets.learnText("{ no json")
-  expect(secrets.hide('in eu-west-1 with hun"ter22')).toBe("in eu-west-1 with (sensitive value)")
+test.for([
+  { region: "eu-west-1", db: [{ masterPassword: "20260101" }] },
+  { bypass: "eu-west-1", password: [{ value: 20260101 }] },
+  { SecretString: JSON.stringify({ region: "eu-west-1", api_key: "20260101" }) },
+])("in the secret document %j the credential is a secret, until the document is disclosed", (document) => {
+  const secrets = knowing([JSON.stringify(document), "{ no json"])
+  expect(secrets.hide("in eu-west-1 with 20260101", () => "#")).toBe("in eu-west-1 with #")
+  secrets.discloseText(JSON.stringify(document))
+  expect(secrets.areIn("20260101")).toBe(false)
 })

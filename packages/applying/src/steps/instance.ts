@@ -18,7 +18,7 @@ const finalConfig = (step: StepContext, instance: AppliedInstance): Stage<Value>
     return step.fail(error("Configuration is still not known", detail))
   })
 
-/** The instance and its final configuration. They are evaluated once, whoever asks first. */
+/** The instance and its final configuration. A wrapper may ask too, so under one the first answer is kept. */
 export const evaluated = (step: StepContext): Stage<Evaluated> => {
   if (step.evaluated) return step.evaluated
   const evaluating = Effect.suspend(() =>

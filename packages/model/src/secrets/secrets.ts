@@ -1,8 +1,9 @@
 import type { Value } from "@planwright/values"
+import { credentialsIn } from "./credentials.ts"
 import { Finder, SHORTEST_SOUGHT } from "./finder.ts"
 import type { Span } from "./finder.ts"
 import { linesOf, SHORTEST_LINE, spellingsOf, unindented } from "./spellings.ts"
-import { credentialsIn, SIGNATURE, visitMarkedTexts, visitOpenTexts } from "./texts.ts"
+import { SIGNATURE, visitMarkedTexts, visitOpenTexts } from "./texts.ts"
 
 export const HIDDEN = "(sensitive value)"
 
@@ -56,6 +57,7 @@ class Texts {
       if (line.length >= SHORTEST_SECRET) this.lines.add(line)
       if (line.length >= SHORTEST_LINE) this.#longLines.add(line)
     }
+    for (const credential of credentialsIn(text)) this.add(credential)
   }
 
   find(text: string, cutBy?: string): ReadonlyArray<Span> {
@@ -97,7 +99,7 @@ export class Secrets {
 
   /** Takes the sensitive and ephemeral parts of a value for secrets. */
   learn(value: Value): void {
-    const add = (text: string, isKey: boolean): void => (isKey && isName(text) ? undefined : this.learnText(text))
+    const add = (text: string, isKey: boolean): void => (isKey && isName(text) ? undefined : this.#secret.add(text))
     visitMarkedTexts(value, add, this.#seen)
   }
 
@@ -106,9 +108,7 @@ export class Secrets {
   }
 
   learnText(text: string): void {
-    if (this.#secret.all.has(text)) return
     this.#secret.add(text)
-    for (const credential of credentialsIn(text)) this.learnText(credential)
   }
 
   /** Lets the result of `nonsensitive()` be shown, with any secret inside it. */

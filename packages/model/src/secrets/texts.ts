@@ -54,20 +54,3 @@ export const visitMarkedTexts = (value: Value, visit: TextVisitor, seen?: WeakSe
   if (value.marks !== 0) return visitAll(value, visit)
   for (const part of value.value.values()) visitMarkedTexts(part, visit, seen)
 }
-
-const CREDENTIAL_NAME = /(pass(word|phrase|wd)?|pwd|secret|token|(private|secret|api|access)[_-]?key)$/i
-
-/** The credentials in a JSON document. Its other strings, such as a region or a user's name, are in open use elsewhere. */
-export const credentialsIn = (text: string): ReadonlyArray<string> => {
-  const found: Array<string> = []
-  if (!/^\s*[[{]/.test(text)) return found
-  try {
-    JSON.parse(
-      text,
-      (name, part: unknown) => typeof part === "string" && CREDENTIAL_NAME.test(name) && found.push(part),
-    )
-  } catch {
-    // It only begins like JSON.
-  }
-  return found
-}

@@ -26,20 +26,21 @@ const evaluateIn = Effect.fnUntraced(function* (
   scope: ModuleAddress,
   expression: Expression,
 ): Effect.fn.Return<Checked<Value>> {
+  const reported = walk.diagnostics.length
   const frame = yield* frameAt(walk, scope)
   if (typeof frame === "string") {
     const detail = `The configuration has no ${scope.text}, or its keys are not known yet. A call with "count" or "for_each" needs a key.`
-    return checked(dynamicValue, [...walk.diagnostics, error("No such module instance", detail)])
+    return checked(dynamicValue, [...walk.diagnostics.slice(reported), error("No such module instance", detail)])
   }
   const linked = linkQuery([expression], { module: frame.module }, config.environment)
   if (hasErrors(linked.diagnostics)) return checked(dynamicValue, linked.diagnostics)
   const query = frame.query(linked.value)
   yield* walk.scheduler.wait([query])
   const { value, diagnostics } = yield* walk.evaluator.expression(expression, query)
-  return checked(value, [...linked.diagnostics, ...walk.diagnostics, ...diagnostics])
+  return checked(value, [...linked.diagnostics, ...walk.diagnostics.slice(reported), ...diagnostics])
 })
 
-/** Its expressions, one at a time, share a walk. One that has found a mistake ends, so that each use is told of that. */
+/** Its expressions, one at a time, share a walk. An error in the configuration ends it, so that each use is told of that. */
 export const openConsole = (
   config: PreparedConfig,
   objectOf: Inspected["objectOf"],
@@ -59,7 +60,7 @@ export const openConsole = (
       if (hasErrors(config.diagnostics)) return checked(dynamicValue, config.diagnostics)
       const { walk, closing } = open ?? (yield* opening)
       const result = yield* evaluateIn(config, walk, scope, expression)
-      if (walk.diagnostics.length === 0 && !hasErrors(result.diagnostics)) return result
+      if (!hasErrors(walk.diagnostics)) return result
       open = undefined
       return yield* Effect.as(Scope.close(closing, Exit.void), result)
     })

@@ -1,0 +1,21 @@
+import { JsonNumber, Mismatch, parseJson } from "@planwright/values"
+import type { Json } from "@planwright/values"
+
+const CREDENTIAL_NAME =
+  /((?<!by|com)pass(word|phrase|wd)?|pwd|secret|token|^auth|(private|secret|api|access)[_-]?key)$/i
+
+const documentIn = (text: string): Json => {
+  const json = /^\s*[[{]/.test(text) ? parseJson(text) : null
+  return json instanceof Mismatch ? null : json
+}
+
+const credentialsUnder = (json: Json, isCredential: boolean): ReadonlyArray<string> => {
+  if (json instanceof JsonNumber) return isCredential ? [json.text] : []
+  if (typeof json === "string") return isCredential ? [json] : credentialsIn(json)
+  if (Array.isArray(json)) return json.flatMap((item) => credentialsUnder(item, isCredential))
+  if (!(json instanceof Map)) return []
+  return [...json].flatMap(([name, part]) => credentialsUnder(part, isCredential || CREDENTIAL_NAME.test(name)))
+}
+
+/** The credentials in a JSON document. Its other strings, such as a region or a user's name, are in open use elsewhere. */
+export const credentialsIn = (text: string): ReadonlyArray<string> => credentialsUnder(documentIn(text), false)
