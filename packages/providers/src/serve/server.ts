@@ -37,6 +37,8 @@ const status = (code: number, message = ""): Record<string, string> => ({
 const answer = (stream: ServerHttp2Stream, found: Route | undefined): void => {
   // An engine that hangs up has no more use for the answer.
   stream.on("error", () => {})
+  // Node can announce a call that has already ended, and answering that would end the provider.
+  if (stream.destroyed || stream.closed) return
   if (!found) {
     stream
       .resume()
