@@ -72,6 +72,24 @@ test("an apply with nothing to do moves the state into encryption, to a new key,
   expect(await ok("output -raw copy")).toBe(MARKER)
 })
 
+test("a move into encryption takes the older backups of that state along, and no others", async () => {
+  const { ok, dir, read, write } = await applied({})
+  await ok("taint terraform_data.a")
+  await ok("state mv terraform_data.a terraform_data.b")
+  await ok("state mv terraform_data.b terraform_data.a")
+  const state = read("terraform.tfstate")
+  write({ "errored.tfstate": state, "other.backup": state.replace(JSON.parse(state).lineage, "another") })
+  const dated = leaks(dir).filter((name) => /\.\d+\.backup$/.test(name))
+  expect(dated.length).toBeGreaterThan(1)
+  write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
+  await ok("plan")
+  expect(leaks(dir)).toEqual(expect.arrayContaining(dated))
+  await ok(APPLY)
+  expect(leaks(dir)).toEqual(["other.backup"])
+  write(ONE)
+  expect(await ok(`show ${dated[0]}`)).toContain(MARKER)
+})
+
 test("a plan in clear is not applied where plans are to be encrypted", async () => {
   const { ok, refused, write } = shell(MAIN)
   await ok("plan -out=saved")

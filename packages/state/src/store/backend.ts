@@ -73,6 +73,8 @@ export interface StateSlot {
 
 /** All that a kind of storage must provide. Journalling, recovery and waiting for locks are built on top. */
 export interface Backend {
+  /** Where the states are, with all that the environment and files add to the settings. It holds no secret. @internal */
+  readonly location?: string | undefined
   open(workspace: string): Promise<StateSlot>
   /** In any order, with or without the default one. */
   workspaces(): Promise<ReadonlyArray<string>>

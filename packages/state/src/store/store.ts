@@ -73,6 +73,8 @@ export interface StateStore {
   forceUnlock(workspace: string, id: string): Effect.Effect<void, StateError>
   /** Present where state is kept by the object. Plans and applies then use it, and `open` serves edits by hand. */
   readonly objects?: ObjectStore | undefined
+  /** That of its `Backend`. @internal */
+  readonly location?: string | undefined
   /** The same store, with all that it keeps encrypted. @internal */
   readonly encrypted?: ((encryption: Encryption) => StateStore) | undefined
   /** A text that two stores share if they are the same place, in whichever layout. @internal */
