@@ -54,3 +54,19 @@ test("a cluster is reached through proxy_url", async () => {
   await shell({ "main.tf.json": JSON.stringify({ terraform: { backend: { kubernetes: settings } } }) }).ok("init")
   expect([...authorizations]).toEqual(["Bearer given"])
 })
+
+test.for([
+  ["http", {}, "TF_HTTP_ADDRESS", "TF_HTTP_PASSWORD"],
+  ["kubernetes", { secret_suffix: "app" }, "KUBE_HOST", "KUBE_TOKEN"],
+])("a saved plan is not applied on another %s server", async ([type, settings, server, credential]) => {
+  const [first, second] = [await emptyCluster(), await emptyCluster()]
+  const { ok, run, refused } = shell({
+    "main.tf.json": JSON.stringify({ terraform: { backend: { [type]: settings } }, output: { a: { value: 1 } } }),
+  })
+  const env = { [server]: first.host, [credential]: "the-planner" }
+  await ok("init", { env })
+  await ok("plan -lock=false -out=saved", { env })
+  expect(await refused("apply saved", { env: { ...env, [server]: second.host } })).toContain("for another backend")
+  const { stderr } = await run("apply saved", { env: { ...env, [credential]: "the-applier" } })
+  expect(stderr).not.toContain("for another backend")
+})

@@ -5,6 +5,7 @@ import { loadConfig } from "@planwright/eval"
 import { type FileReader, memoryFiles } from "@planwright/hcl"
 import { decodeSavedPlan, type SavedPlan } from "@planwright/plan"
 import * as Effect from "effect/Effect"
+import { isPlannedBackend } from "./backend/fingerprint.ts"
 import { constantContext } from "./root.ts"
 import { unsealPlanFile } from "./encryption/files.ts"
 import type { Run } from "./engine.ts"
@@ -81,8 +82,10 @@ export const mismatches = (saved: SavedPlan, now: Partial<SavedPlan>): ReadonlyA
     const detail = `The plan was made with these extensions: ${quotedList(saved.extensions)}. Now there are these: ${quotedList(extensions)}.`
     found.push(error("Saved plan needs the same extensions", detail))
   }
-  if (backend !== saved.backend) {
-    found.push(refusal("Saved plan is for another backend", "The backend's settings have changed since the plan."))
+  if (!isPlannedBackend(saved.backend, backend)) {
+    const cause =
+      "The backend's settings, or the environment, name another server or place than when the plan was made."
+    found.push(refusal("Saved plan is for another backend", cause))
   }
   if (lineage !== saved.lineage && saved.lineage !== "") {
     found.push(stale("Saved plan does not match the given state", "The plan was made from an unrelated state."))

@@ -16,6 +16,7 @@ describe("a saved plan is bound to what it was made with", () => {
     [{ providers: versions(undefined) }, []],
     [{ workspace: "other" }, ["Saved plan is for another workspace"]],
     [{ backend: "b" }, ["Saved plan is for another backend"]],
+    [{ backend: "a at server" }, []],
     [{ extensions: [] }, ["Saved plan needs the same extensions"]],
     [{ lineage: "other" }, ["Saved plan does not match the given state"]],
     [{ serial: 5 }, ["Saved plan is stale"]],

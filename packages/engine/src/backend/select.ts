@@ -1,8 +1,8 @@
 import { parseSelector } from "@planwright/model"
-import { isPlaceArgument, localStore, openBackend } from "@planwright/state"
+import { localStore, openBackend } from "@planwright/state"
 import type { State, StateSession, StateStore } from "@planwright/state"
 import { encryptedStore } from "@planwright/state"
-import { compareStrings, objectValue, stringifyJson } from "@planwright/values"
+import { objectValue } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { Scope } from "effect/Scope"
 import { loadRoot } from "../configuration.ts"
@@ -13,11 +13,12 @@ import { checkPins } from "../guards.ts"
 import type { Work } from "../report.ts"
 import { learnBackendSettings } from "../secrets/backend.ts"
 import { declaredBackend, isCurrent } from "./declared.ts"
-import { argumentsJson, readBackendRecord, type BackendSettings } from "./record.ts"
+import { backendFingerprint } from "./fingerprint.ts"
+import { readBackendRecord, type BackendSettings } from "./record.ts"
 
 export interface SelectedBackend {
   readonly store: StateStore
-  /** Tells it from other backends. It does not change with the credentials, the role or the way there. */
+  /** Tells it from other backends. It does not change with the credentials or the role. */
   readonly fingerprint: string
 }
 
@@ -37,13 +38,6 @@ const NEEDS_INIT = 'Backend initialization required, please run "planwright init
 /** The state is in `terraform.tfstate`, as it is without a backend block. */
 export const isPlainLocal = (settings: BackendSettings | undefined): boolean =>
   settings === undefined || (settings.type === "local" && settings.arguments.size === 0)
-
-const fingerprint = ({ type, arguments: given }: BackendSettings): string => {
-  const shown = [...given].filter(([name]) => isPlaceArgument(type, name))
-  if (type === "local" && shown.length === 0) return type
-  const text = stringifyJson(argumentsJson(objectValue(shown.sort(([a], [b]) => compareStrings(a, b)))))
-  return `${type} ${process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex")}`
-}
 
 /** Every store that an operation opens goes through this. */
 export const withEncryption = (run: Run, root: Root, store: StateStore): Work<StateStore> =>
@@ -113,7 +107,8 @@ export const selectBackend = (run: Run, root: Root): Work<SelectedBackend> =>
     const settings = yield* backendInUse(run, root)
     if (settings && settings.type !== "local") yield* refuseStateFiles(run, `the "${settings.type}" backend`)
     if (!settings && run.memory) yield* refuseStateFiles(run, "memory")
-    return { store: yield* openStore(run, root, settings), fingerprint: settings ? fingerprint(settings) : "local" }
+    const store = yield* openStore(run, root, settings)
+    return { store, fingerprint: settings ? backendFingerprint(settings, store) : "local" }
   })
 
 /** Reports the session's warnings, those of its closing too. */

@@ -107,6 +107,7 @@ export const azurermBackend = (given: AzureSettings, context: BackendContext): B
   const others = `${key}env:`
   const blobOf = (workspace: string): string => (workspace === DEFAULT_WORKSPACE ? key : others + workspace)
   return {
+    location: `${place}/${key}`,
     open: async (workspace) =>
       guardedSlot((signal) => blobSlot(new Container({ ...options, signal }), blobOf(workspace), place, settings)),
     workspaces: async () => {

@@ -115,6 +115,7 @@ export const gcsBackend = (given: GcsSettings, context: BackendContext): Backend
   const where = root.host === `storage.${USUAL_UNIVERSE}` ? "" : ` at ${root.host}`
   const bucket = new Bucket(options)
   return {
+    location: `${root.host}/${name}/${prefix}`,
     open: async (workspace) =>
       guardedSlot((signal) => gcsSlot(new Bucket({ ...options, signal }), prefix + workspace, encryption, where)),
     workspaces: async () => {

@@ -140,6 +140,7 @@ export const httpBackend = (settings: HttpSettings, env: Environment): Backend =
   const options = clientOptions(settings, lookup, env)
   const refuse = (): Promise<never> => Promise.reject(new Error("The http backend has only the default workspace"))
   return {
+    location: publicName(url),
     open: async (workspace) => (workspace === DEFAULT_WORKSPACE ? httpSlot(endpoints, options) : refuse()),
     workspaces: async () => [],
     deleteWorkspace: refuse,

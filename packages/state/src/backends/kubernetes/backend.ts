@@ -63,6 +63,7 @@ export const kubernetesBackend = (given: KubernetesSettings, context: BackendCon
   })
 
   return {
+    location: `${root} ${namespace} ${suffix}`,
     open: async (workspace) =>
       guardedSlot((signal) => {
         const names = namesOf(workspace)

@@ -93,6 +93,7 @@ export const pgStore = (settings: Settings<typeof PG>, context: BackendContext):
   }
   return {
     ...(layout === "objects" ? makeObjectStore(objects, objectSettings) : makeStore(snapshots, context)),
+    location: `${config.host}:${config.port}/${config.database} ${tables.states}`,
     place: () => attempt("Failed to open state", place),
   }
 }

@@ -10,6 +10,7 @@ import { required } from "../settings.ts"
 import type { BackendContext } from "../settings.ts"
 import { Bucket, isRefusal, s3Client } from "./bucket.ts"
 import { errorName, serviceOptions } from "./clients.ts"
+import type { ServiceOptions } from "./clients.ts"
 import type { S3Settings } from "./profiles.ts"
 import { lockAcross } from "./lock.ts"
 import type { LockPlace } from "./lock.ts"
@@ -130,6 +131,13 @@ const s3Slot = (storage: Storage, key: string): StateSlot => {
   }
 }
 
+/** A bucket's name means one bucket in a whole partition of AWS, through whichever of its endpoints. */
+const serverOf = ({ endpoint, region }: ServiceOptions): string => {
+  const url = endpoint === undefined ? undefined : new URL(endpoint)
+  if (url && !/\.amazonaws\.com(\.cn)?$/.test(url.hostname)) return url.host + url.pathname.replace(/\/$/, "")
+  return /^(cn|us-gov|[a-z]+-iso[a-z]?|eusc)-/.exec(region)?.[1] ?? "aws"
+}
+
 export const s3Backend = async (settings: S3Settings, context: BackendContext): Promise<Backend> => {
   const key = required(settings.key, "key")
   const prefix = settings.workspace_key_prefix ?? USUAL_PREFIX
@@ -151,6 +159,7 @@ export const s3Backend = async (settings: S3Settings, context: BackendContext): 
   const keyOf = (workspace: string): string =>
     workspace === DEFAULT_WORKSPACE ? key : posix.join(prefix, workspace, key)
   return {
+    location: serverOf(options.s3),
     open: async (workspace) => {
       const closing = new AbortController()
       // Each request listens to it, and many run at once.
