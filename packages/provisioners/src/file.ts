@@ -5,7 +5,7 @@ import { codeOf, ProvisionerFailure } from "./failure.ts"
 import { localPath } from "./localPath.ts"
 import type { Run } from "./run.ts"
 import { withSession } from "./ssh/connect.ts"
-import { bytesEntry, type ScpEntry, upload } from "./ssh/scp.ts"
+import { bytesEntry, type FileMode, type ScpEntry, upload } from "./ssh/scp.ts"
 import { quotePath } from "./ssh/session.ts"
 
 const unreadable = ({ config, rootDir }: Run, path: string, reason: string): ProvisionerFailure => {
@@ -23,6 +23,9 @@ const inspect = async (run: Run, path: string): Promise<Stats> => {
   if (stats.isFile() || stats.isDirectory()) return stats
   throw unreadable(run, path, "it is neither a file nor a folder")
 }
+
+/** What only its owner can read here, such as a private key, stays so on the host. */
+const modeOf = ({ mode }: Stats): FileMode => ((mode & 0o044) === 0 ? "0600" : "0644")
 
 /** Exactly the bytes that were announced. */
 async function* chunksOf(run: Run, path: string, size: number): AsyncGenerator<Buffer> {
@@ -53,7 +56,7 @@ async function* entriesOf(
 ): AsyncGenerator<ScpEntry> {
   const stats = await inspect(run, path)
   if (stats.isFile()) {
-    yield { kind: "file", name, mode: "0644", size: stats.size, chunks: chunksOf(run, path, stats.size) }
+    yield { kind: "file", name, mode: modeOf(stats), size: stats.size, chunks: chunksOf(run, path, stats.size) }
     return
   }
   yield { kind: "folder", name }
@@ -78,7 +81,10 @@ const transferOf = async (run: Run): Promise<Transfer> => {
     : `scp -d -t ${quotePath(posix.dirname(destination))}`
 
   const content = config.string("content")
-  if (content !== undefined) return [ofFile, [bytesEntry(name, Buffer.from(content), "0644")]]
+  if (content !== undefined) {
+    const mode = config.marks("content") === 0 ? "0644" : "0600"
+    return [ofFile, [bytesEntry(name, Buffer.from(content), mode)]]
+  }
   const source = config.string("source")
   if (!source) throw new ProvisionerFailure("The source must not be empty.")
   const path = localPath(run, source)

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process"
 import { generateKeyPairSync, randomBytes } from "node:crypto"
 import { once } from "node:events"
-import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs"
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs"
 import { createServer as createHttpServer } from "node:http"
 import { type AddressInfo, connect, createServer, type Server } from "node:net"
 import { join } from "node:path"
@@ -316,6 +316,20 @@ describe.runIf(requires("sshd", peers.program("sshd")))("against OpenSSH", () =>
     const link = (to: string) => (rootDir: string) => symlinkSync(to, join(rootDir, "src/link"))
     expect((await copy({ source: "src/" }, "dir", link("a"))).files["dir/link"]).toBe("A")
     expect((await copy({ source: "src/" }, "dir", link("."))).error).toContain("links to a folder that holds it")
+  })
+
+  test.for([
+    ["plain content", { content: "x" }, "644"],
+    ["secret content", { content: secret("x") }, "600"],
+    ["a file that others can read", { source: "page" }, "644"],
+    ["a private file", { source: "key" }, "600"],
+  ] as const)("file: the mode of %s", async ([, config, wanted]) => {
+    const rootDir = scratchFolder({ page: "P", key: "K" })
+    chmodSync(join(rootDir, "page"), 0o640)
+    chmodSync(join(rootDir, "key"), 0o400)
+    const destination = join(rootDir, "copy")
+    await provision("file", { ...config, destination }, { rootDir, connections: [sshd.connection] })
+    expect((statSync(destination).mode & 0o777).toString(8)).toBe(wanted)
   })
 
   test("file: a large binary file arrives whole", async () => {

@@ -2,19 +2,21 @@ import { ProvisionerFailure } from "../failure.ts"
 import type { Run } from "../run.ts"
 import type { RemoteCommand, Session } from "./session.ts"
 
+export type FileMode = "0600" | "0644" | "0700"
+
 /** What is sent, in order. A folder lasts until its `end`. */
 export type ScpEntry =
   | {
       readonly kind: "file"
       readonly name: string
-      readonly mode: "0644" | "0700"
+      readonly mode: FileMode
       readonly size: number
       readonly chunks: Iterable<Buffer> | AsyncIterable<Buffer>
     }
   | { readonly kind: "folder"; readonly name: string }
   | { readonly kind: "end" }
 
-export const bytesEntry = (name: string, bytes: Buffer, mode: "0644" | "0700"): ScpEntry => ({
+export const bytesEntry = (name: string, bytes: Buffer, mode: FileMode): ScpEntry => ({
   kind: "file",
   name,
   mode,
