@@ -5,6 +5,7 @@ import type { Emit, InstanceAddress, ProviderPool } from "@planwright/model"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import type { Scope as EffectScope } from "effect/Scope"
+import type { LastingValues } from "./blocks/lasting.ts"
 import type { DesiredResourceInstance } from "./desired.ts"
 import type { CellMemory } from "./phases/plan/reuse/memory.ts"
 import { Dependencies } from "./program/dependencies.ts"
@@ -35,6 +36,8 @@ export interface Environment extends Surroundings {
   readonly emit?: Emit | undefined
   readonly adjust?: AdjustConfig | undefined
   readonly watcher?: Watcher | undefined
+  /** @internal */
+  readonly lasting?: LastingValues | undefined
   /** Has a plan reuse the cells of those that had this memory before. The result is only good for a preview. */
   readonly memory?: CellMemory | undefined
 }

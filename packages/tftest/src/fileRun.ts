@@ -13,7 +13,6 @@ import { Dialect } from "./dialect.ts"
 import { Failures } from "./expectations.ts"
 import type { Override, RunBlock, TestFile, Timing } from "./files/testFile.ts"
 import type { KeptState } from "./keptState.ts"
-import { withLastingLocals } from "./locals.ts"
 import { realCreates, testPool } from "./mocks/pool.ts"
 import { Names } from "./names.ts"
 import type { FileContext, Outputs } from "./names.ts"
@@ -195,14 +194,19 @@ export class FileRun {
     return Effect.gen({ self: this }, function* () {
       const { block, setup } = attempt
       const { plan, config } = attempt.planned
-      const planned = { plan, config: withLastingLocals(config, block.range.file) }
+      // Assertions get what the apply got, also from `uuid()` and `timestamp()`.
+      const values = new Map<string, Value>()
+      const planned = (use: "record" | "replay"): Planned => ({
+        plan,
+        config: { ...config, environment: { ...config.environment, lasting: { use, values } } },
+      })
       const [applied, outputs] = [new Date().toISOString(), new Map(this.#outputs)]
       stage.last = {
         run: block.name,
         setup,
         origin: { file: this.#context.file.name, run: block.id, applied, outputs },
       }
-      const applying = yield* stage.apply(planned, this.#limits)
+      const applying = yield* stage.apply(planned("record"), this.#limits)
       // Check blocks have their say again after a normal apply.
       const before = new Failures(setup.tree, plan.checks, block.expectations)
       const lasting = plan.mode === "normal" ? planning.filter((each) => !before.isOfCheckBlock(each)) : planning
@@ -210,7 +214,7 @@ export class FileRun {
       const found = failures.unexpected(once([...lasting, ...applying]))
       if (hasErrors(found)) return errored(found)
       const work = { plan, tree: setup.tree, state: stage.state }
-      return yield* this.#assert({ ...attempt, planned }, work, [...found, ...failures.missing()])
+      return yield* this.#assert({ ...attempt, planned: planned("replay") }, work, [...found, ...failures.missing()])
     })
   }
 

@@ -132,6 +132,22 @@ test("assertions see the very values that were applied", async () => {
   expect((await runFile(text, { "main.tf": main })).verdicts).toEqual(["pass"])
 })
 
+test("assertions see the outputs that each module instance had in the apply", async () => {
+  const child = `variable "given" {}
+    locals { own = uuid() }
+    output "all" { value = [uuid(), local.own, var.given] }`
+  const main = `${block('module "m"', 'source = "./child"', "count = 2", "given = uuid()")}
+    resource "terraform_data" "a" { input = module.m[*].all }
+    output "first" { value = module.m[0].all }`
+  const conditions = [
+    "jsonencode(module.m[*].all) == jsonencode(terraform_data.a.output)",
+    "module.m[0].all == output.first",
+    "length(distinct(flatten(module.m[*].all))) == 6",
+  ]
+  const text = ["a", "b"].map((name) => run(name, ...conditions.map((each) => holds(each)))).join("")
+  expect((await runFile(text, { "main.tf": main, "child/main.tf": child })).verdicts).toEqual(["pass", "pass"])
+})
+
 test.for([
   ["terraform_data.a", "pass"],
   ["terraform_data.a[0], terraform_data.a[1]", "pass"],

@@ -16,6 +16,7 @@ import type { PhaseWithRules, RuleContext } from "../walk/context.ts"
 import { Scheduler } from "../walk/scheduler.ts"
 import { startWalk, type Walk } from "../walk/walk.ts"
 import { allFunctions, type FunctionSettings } from "./functions.ts"
+import { withLastingValues } from "./lasting.ts"
 
 /** What it takes to evaluate a block whose inputs are done, and to have a provider validate it. */
 export interface BlockContext extends RuleContext, Pick<Walk, "evaluated"> {
@@ -56,7 +57,7 @@ export const openWalk: (
   phase: OpenPhase,
   checks?: ReadonlyArray<CheckResult>,
 ) => Effect.Effect<OpenWalk, never, Scope.Scope> = Effect.fnUntraced(function* (config, phase, checks) {
-  const { inputs, watcher, providers: pool } = config.environment
+  const { inputs, watcher, lasting, providers: pool } = config.environment
   const scheduler = new Scheduler(yield* Effect.context<never>())
   const session = askingOnce(yield* pool.session(DEFAULT_PARALLELISM))
   const leases = yield* Scope.fork(yield* Effect.scope)
@@ -71,7 +72,8 @@ export const openWalk: (
     typeof configure === "function" ? (address) => configure(walk, address) : configure,
   )
   const options = { root: config.program.root, inputs, scheduler, checks, functions, watch: watcher?.scope }
-  const walk: OpenWalk = startWalk(options, phase, {
+  const ruled = lasting ? { ...phase, rules: withLastingValues(phase.rules, lasting) } : phase
+  const walk: OpenWalk = startWalk(options, ruled, {
     config,
     session,
     leases,
