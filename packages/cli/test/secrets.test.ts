@@ -145,6 +145,71 @@ describe("copies", () => {
     expect(await ok("output")).toBe('o = "now-secret"\n')
   })
 
+  test.for([
+    ["a string", "terraform_data.a.output.password"],
+    ["a list", "[terraform_data.a.output.password]"],
+    ["a table", "{ alice = terraform_data.a.output.password }"],
+    ["a whole resource", "terraform_data.a"],
+  ])("the secret in an output that is only declared sensitive is hidden: %s", async ([, value]) => {
+    const { ok } = shell({
+      "main.tf": `locals { login = { user = "open-name", password = "hunter2key" } }
+        resource "terraform_data" "a" { input = local.login }
+        output "declared" {
+          value     = ${value}
+          sensitive = true
+        }
+        output "copy" { value = "is \${terraform_data.a.output.password}" }`,
+    })
+    await ok("apply -auto-approve")
+    for (const line of ["show", "plan -destroy", "state show terraform_data.a"]) {
+      const text = await ok(line)
+      expect(text).not.toContain("hunter2key")
+      expect(text).toContain("open-name")
+    }
+    expect(await ok("output")).toContain("copy = <sensitive>")
+    expect(await ok("output -raw copy")).toBe("is hunter2key")
+  })
+
+  test.for([
+    'base64encode(jsonencode({ auth = base64encode("app:${COPY}") }))',
+    "base64encode(base64encode(base64encode(COPY)))",
+    "base64gzip(COPY)",
+    "base64decode(COPY)",
+  ])("a copy is followed through %s", async (route) => {
+    const value = route.replace("COPY", "terraform_data.box.output")
+    const { ok } = shell({
+      "terraform.tfvars": 'pw = "aHVudGVyMmtleQ=="',
+      "main.tf": `${SECRET}resource "terraform_data" "b" { input = ${value} }\noutput "o" { value = ${value} }`,
+    })
+    const lines = ["apply -auto-approve", "show", "output", "plan -replace=terraform_data.b", "plan -destroy"]
+    let text = ""
+    for (const line of lines) text += await ok(line)
+    expect(text).not.toContain(await ok("output -raw o"))
+  })
+
+  test("a preview that reuses the last one's work still hides an encoded copy", async () => {
+    const { ok, dir, write } = shell({ "terraform.tfvars": 'pw = "hunter2key"', "main.tf": SECRET })
+    await ok("apply -auto-approve")
+    write({ "more.tf": 'resource "terraform_data" "b" { input = base64gzip(terraform_data.box.output) }' })
+    const project = await openProject({ dir })
+    onTestFinished(() => project.close())
+    for (let round = 0; round < 2; round++) {
+      expect((await project.preview()).toText()).toMatch(/input += \(sensitive value\)/)
+    }
+  })
+
+  test("a credential from the environment is hidden in messages", async () => {
+    const { run } = shell({
+      "main.tf": `resource "terraform_data" "a" {
+        provisioner "local-exec" { command = "echo $CLOUD_API_TOKEN in $CLOUD_REGION; false" }
+      }`,
+    })
+    const env = { CLOUD_API_TOKEN: "hunter2key", CLOUD_REGION: "north-by-west" }
+    const { stdout, stderr } = await run("apply -auto-approve", { env })
+    for (const text of [stdout, stderr]) expect(text).toContain("(sensitive value) in north-by-west")
+    expect(stdout + stderr).not.toContain("hunter2key")
+  })
+
   test("a key that is a copy is hidden in addresses", async () => {
     const { ok, write } = shell({ "main.tf": SECRET })
     await ok("apply -auto-approve -var pw=hunter2key")

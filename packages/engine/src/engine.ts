@@ -19,6 +19,7 @@ import { hooksOf, type Hooks } from "./hooks.ts"
 import { checkProviders, Providers } from "./providers.ts"
 import { Publisher } from "./publisher.ts"
 import type { RunReport, Work } from "./report.ts"
+import { learnEnvironment } from "./secrets/environment.ts"
 import type { SecretKeeper } from "./secrets/keeper.ts"
 
 /** What a project keeps from one operation to the next. */
@@ -81,6 +82,7 @@ export const openEngine = (options: ProjectOptions, report: RunReport): Work<Eng
     yield* report.check([...checkExtensions(glue), ...checkProviders(options), ...checkStore(options)])
     const folder = yield* openFolder(options, report)
     const { secrets } = report
+    learnEnvironment(secrets.known, folder.env)
     const publisher = new Publisher(secrets)
     yield* Effect.addFinalizer(() => Effect.sync(() => publisher.subject.complete()))
     const emit: Emit = (event) => publisher.emit(event)

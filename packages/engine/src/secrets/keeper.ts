@@ -2,10 +2,10 @@ import { allConfigs, finalValue, secrecyOf } from "@planwright/config"
 import type { Config, InputValue, Module } from "@planwright/config"
 import { type InstanceAddress, Secrets } from "@planwright/model"
 import type { Plan } from "@planwright/plan"
-import { learnState, recallPlan, recordInPlan, recordInState } from "@planwright/render"
+import { learnOutput, learnState, recallPlan, recordInPlan, recordInState } from "@planwright/render"
 import { addSecrecy, secrecyIn } from "@planwright/state"
 import type { State, StateReader } from "@planwright/state"
-import { deepMarks, mark } from "@planwright/values"
+import { deepMarks, mark, SENSITIVE } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import * as Effect from "effect/Effect"
 
@@ -24,6 +24,12 @@ export class SecretKeeper {
     if (deepMarks(value) === 0) return
     this.known.learn(value)
     this.#current.learn(value)
+  }
+
+  /** Takes what a function has made of `given` for a secret, if that is an unmarked copy of one. */
+  learnRecoded(given: Value | undefined, result: Value): void {
+    if (given?.kind !== "string" || result.marks !== 0) return
+    if (this.#current.areIn(given.value)) this.learn(mark(result, SENSITIVE))
   }
 
   disclose(value: Value): void {
@@ -71,6 +77,7 @@ export class SecretKeeper {
 
   /** `state` is the one that the plan was made from. */
   recordPlan(plan: Plan, state: State): void {
+    for (const { after } of plan.outputs) learnOutput(this.known, after)
     recordInPlan(plan, this.#current, state)
   }
 
@@ -83,6 +90,7 @@ export class SecretKeeper {
 
   /** Call it before the state that an apply leaves is saved. */
   recordState(state: State): void {
+    for (const output of state.outputs.values()) learnOutput(this.known, output)
     recordInState(state, this.#current)
   }
 

@@ -13,6 +13,36 @@ import type { SecretKeeper } from "./keeper.ts"
 
 type Watcher = NonNullable<Environment["watcher"]>
 
+/** These can be nested to any depth, which no list of a secret's spellings could cover. */
+const RECODERS = [
+  "base64decode",
+  "base64encode",
+  "base64gunzip",
+  "base64gzip",
+  "textdecodebase64",
+  "textencodebase64",
+  "urldecode",
+  "urlencode",
+]
+
+type Learner = (keeper: SecretKeeper, given: Value | undefined, result: Value) => void
+
+const LEARNERS: ReadonlyArray<readonly [name: string, learn: Learner]> = [
+  ["sensitive", (keeper, _, result) => keeper.learn(result)],
+  [
+    "nonsensitive",
+    (keeper, given, result) => {
+      keeper.learn(given!)
+      keeper.disclose(result)
+    },
+  ],
+  ...RECODERS.map((name): [string, Learner] => [name, (keeper, given, result) => keeper.learnRecoded(given, result)]),
+]
+
+const WATCHED_FUNCTIONS = new Map(
+  LEARNERS.flatMap(([name, learn]) => [[name, learn] as const, [`core::${name}`, learn]]),
+)
+
 const watchedScope = (scope: Scope, keeper: SecretKeeper): Scope => ({
   resolve: (traversal) => {
     const found = scope.resolve(traversal)
@@ -25,13 +55,11 @@ const watchedScope = (scope: Scope, keeper: SecretKeeper): Scope => ({
   function: (call) => {
     const found = scope.function(call)
     // Loops call functions millions of times, so most are let through on the cheapest test.
-    if (!call.name.endsWith("sensitive")) return found
-    const name = call.name.replace("core::", "")
-    if (!("call" in found) || (name !== "sensitive" && name !== "nonsensitive")) return found
+    const learn = WATCHED_FUNCTIONS.get(call.name)
+    if (!learn || !("call" in found)) return found
     const watched = (args: ReadonlyArray<Value>): Value => {
       const result = found.call(args)
-      keeper.learn(name === "sensitive" ? result : args[0]!)
-      keeper.disclose(result)
+      learn(keeper, args[0], result)
       return result
     }
     return { ...found, call: watched }

@@ -4,6 +4,9 @@ import type { Json } from "@planwright/values"
 const CREDENTIAL_NAME =
   /((?<!by|com)pass(word|phrase|wd)?|pwd|secret|token|^auth|(private|secret|api|access)[_-]?key)$/i
 
+/** Whether a name such as `db_password` or `API_KEY` says that its value is a credential. */
+export const namesCredential = (name: string): boolean => CREDENTIAL_NAME.test(name)
+
 const documentIn = (text: string): Json => {
   const json = /^\s*[[{]/.test(text) ? parseJson(text) : null
   return json instanceof Mismatch ? null : json
@@ -14,7 +17,7 @@ const credentialsUnder = (json: Json, isCredential: boolean): ReadonlyArray<stri
   if (typeof json === "string") return isCredential ? [json] : credentialsIn(json)
   if (Array.isArray(json)) return json.flatMap((item) => credentialsUnder(item, isCredential))
   if (!(json instanceof Map)) return []
-  return [...json].flatMap(([name, part]) => credentialsUnder(part, isCredential || CREDENTIAL_NAME.test(name)))
+  return [...json].flatMap(([name, part]) => credentialsUnder(part, isCredential || namesCredential(name)))
 }
 
 /** The credentials in a JSON document. Its other strings, such as a region or a user's name, are in open use elsewhere. */

@@ -6,19 +6,19 @@ import type { Value } from "@planwright/values"
 import { resourceSchema } from "../schemas.ts"
 import type { Schemas } from "../schemas.ts"
 import { recall } from "./fingerprints.ts"
+import { learnOutput } from "./ofOutput.ts"
 import { learnRemoteOutputs, recordsRemoteStates } from "./remoteStates.ts"
 import { looseValue, visitObjects, visitOutputs } from "./stored.ts"
 
-/**
- * Learns what a state marks in its objects. A sensitive output teaches nothing: it often exports a whole resource or
- * module, with ids and names that are no secret.
- */
+/** Learns what a state marks in its objects. */
 export const learnMarks = (secrets: Secrets, entries: Iterable<StateEntry>): void => {
   for (const { object } of entries) if (object.sensitivePaths.length > 0) secrets.learn(looseValue(object))
 }
 
-/** `entries` narrows it to some of the state's objects. */
-export const learnState = (secrets: Secrets, state: State, entries: Iterable<StateEntry> = state.objects()): void => {
+/** `added` narrows it to the objects that have been fetched since the rest of the state was learnt. */
+export const learnState = (secrets: Secrets, state: State, added?: Iterable<StateEntry>): void => {
+  const entries = added ?? state.objects()
+  if (!added) for (const output of state.outputs.values()) learnOutput(secrets, output)
   learnMarks(secrets, entries)
   recall(secrets, secrecyIn(state), (visit) => {
     visitObjects(entries, visit)

@@ -7,6 +7,7 @@ import { deepMarks, unmarkDeep } from "@planwright/values"
 import type { Value } from "@planwright/values"
 import { resourceSchema } from "../schemas.ts"
 import { recall } from "./fingerprints.ts"
+import { learnOutput } from "./ofOutput.ts"
 import { learnMarks } from "./ofState.ts"
 import { allChanges, unplannedObjects, visitPlan } from "./record.ts"
 import { visitObjects } from "./stored.ts"
@@ -37,6 +38,11 @@ const secretsOf = (plan: Plan): Secrets => {
     const marked = block ? mapSides(change, (side) => markBySchema(block, side)) : change
     secrets.learn(withOldSecrets(marked))
     secrets.learn(marked.after)
+  }
+  for (const output of plan.refreshedState.outputs.values()) learnOutput(secrets, output)
+  for (const output of plan.outputs) {
+    learnOutput(secrets, withOldSecrets(output))
+    learnOutput(secrets, output.after)
   }
   for (const invocation of plan.invocations) secrets.learn(invocation.config)
   recall(secrets, secrecyIn(plan.refreshedState), (visit) => visitPlan(plan, visit))
@@ -95,6 +101,7 @@ export class ShownPlan {
     let shown = this.#shown.get(change)
     if (shown) return shown
     shown = this.#reveals ? mapSides(change, unmarkDeep) : this.#withoutImportId(this.#marked(change))
+    if (shown === change) return shown
     this.#shown.set(change, shown)
     this.#originals.set(shown, change)
     return shown

@@ -12,7 +12,7 @@ export type Signature = ReadonlyArray<string | SourceFile | object | undefined>
 
 /** Functions that read files or call providers, and those through which a run learns of secrets. */
 const VOLATILE =
-  /\b(file(exists|set|md5|(base64)?(sha\d+)?)|template(file|string)|(non)?sensitive)\s*[(/#]|provider::|\\u00[2-7]/
+  /\b(file(exists|set|md5|(base64)?(sha\d+)?)|template(file|string)|(non)?sensitive|(base64|url)(en|de)code|base64g(un)?zip|text(en|de)codebase64)\s*[(/#]|provider::|\\u00[2-7]/
 
 /** In JSON, the white space and comments around a function's name are written with escapes. */
 const isVolatileFile = ({ text }: SourceFile): boolean =>
