@@ -8,6 +8,7 @@ import { COMMAND_SOURCE, importOf, INSTALLED, root } from "./manifest.mjs"
 import { inlinePageScript } from "./pageScript.mjs"
 import { withoutRare } from "./rare.mjs"
 import { pureIndexes, SETTINGS } from "./shared.mjs"
+import { withSharedShapes } from "./sharedShapes.mjs"
 import { onVendored } from "./vendor.mjs"
 
 const otherLibraries = {
@@ -47,7 +48,8 @@ export const buildCommand = async (out) => {
     plugins: [pureIndexes, directImports, inlinePageScript, otherLibraries],
   })
   // esbuild escapes all but what is in regular expressions and comments.
-  const { code, rare } = withoutRare(built.outputFiles[0].text.replace(/[\u0080-\uffff]/g, escape))
+  const ascii = built.outputFiles[0].text.replace(/[\u0080-\uffff]/g, escape)
+  const { code, rare } = withoutRare(withSharedShapes(ascii))
   writeFileSync(join(out, "rare.txt"), rare)
   const opening = '"use strict"; const bundleUrl = require("node:url").pathToFileURL(path).href;'
   writeFileSync(join(out, "bundle.js"), `(function (require, path) { ${opening} ${code}\n})\n`)

@@ -58,6 +58,8 @@ const optimiseLater = () => {
   setFlagsFromString("--interrupt-budget=800000")
   // The heap's first limit is so low that a short run would start a full collection as it ends.
   setFlagsFromString("--no-incremental-marking-task")
+  // That task collects the young objects before their space is full, and each collection visits every page of the heap.
+  setFlagsFromString("--no-minor-gc-task")
   // undici's parser is WebAssembly, and the process would wait at its exit for that to be optimised.
   setFlagsFromString("--wasm-tiering-budget=2000000000")
 }

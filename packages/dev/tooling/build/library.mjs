@@ -1,8 +1,11 @@
 // The library: ES modules that share their code through chunks, and that a user's bundler can take in.
+import { readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
 import { build } from "esbuild"
-import { COMMAND_SOURCE, importOf, INSTALLED, libraryEntries, SHARED } from "./manifest.mjs"
+import { COMMAND_SOURCE, importOf, INSTALLED, libraryEntries, root, SHARED } from "./manifest.mjs"
 import { inlinePageScript } from "./pageScript.mjs"
 import { pureIndexes, SETTINGS } from "./shared.mjs"
+import { withSharedShapes } from "./sharedShapes.mjs"
 import { onVendored } from "./vendor.mjs"
 
 /** Takes the place of `import.meta.url`, because in a user's CommonJS bundle `import.meta` is empty. */
@@ -52,8 +55,8 @@ const moduleUrl = {
 }
 
 /** `command.mjs` is the command on these same modules, for a run with `-glue`. */
-export const buildLibrary = (out) =>
-  build({
+export const buildLibrary = async (out) => {
+  const built = await build({
     ...SETTINGS,
     entryPoints: [...libraryEntries, { in: COMMAND_SOURCE, out: "command" }],
     outdir: out,
@@ -65,3 +68,7 @@ export const buildLibrary = (out) =>
     define: { "import.meta.url": "moduleUrl" },
     plugins: [pureIndexes, inlinePageScript, otherLibraries, moduleUrl],
   })
+  for (const file of Object.keys(built.metafile.outputs).map((path) => join(root, path)))
+    writeFileSync(file, withSharedShapes(readFileSync(file, "utf8")))
+  return built
+}
