@@ -77,7 +77,8 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(WORKLOADS)
   const large = await samplesOf(workload, size * FACTOR, flags.profile && name)
   for (const [index, { command, cpuSeconds: startUp }] of tiny.entries()) {
     const [from, to] = [small[index], large[index]]
-    const work = Math.max(FACTOR, to.bytes / from.bytes)
+    // The tiny run's own work is taken off with its start-up.
+    const work = Math.max((size * FACTOR - TINY) / (size - TINY), to.bytes / from.bytes)
     const exponent = Math.log((to.cpuSeconds - startUp) / (from.cpuSeconds - startUp)) / Math.log(work)
     // Under that, the difference is mostly noise.
     const isHidden = from.cpuSeconds < 1.5 * startUp

@@ -65,7 +65,6 @@ const BLOCKS = {
   "data-sources": {
     files: (n) => main(block('data "null_data_source" "a"', `count = ${n}`, "inputs = { i = count.index }")),
     commands: CHANGE,
-    scale: 0.5,
   },
   ephemerals: {
     files: (n) =>
@@ -238,7 +237,6 @@ const EDITS = {
     before: (n) => paired(n, 0),
     files: (n) => paired(n, 1),
     commands: [PLAN, ...SHOW, "why plan terraform_data.b[0]", "graph -plan=plan", "apply -profile=profile.html plan"],
-    scale: 0.5,
   },
   "create-before-destroy": {
     before: (n) => chain(n, 0, CREATE_FIRST),
