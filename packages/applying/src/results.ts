@@ -1,6 +1,6 @@
 import type { Diagnostic } from "@planwright/diagnostics"
 import type { AppliedValue } from "@planwright/eval"
-import type { InstanceAddress } from "@planwright/model"
+import { type InstanceAddress, InstanceMap } from "@planwright/model"
 import type { Plan, ResourceChange } from "@planwright/plan"
 import { storedValue } from "@planwright/state"
 import { Mismatch, type Value } from "@planwright/values"
@@ -10,24 +10,24 @@ export class Results {
   /** For each data source of a check block that could not be read, why not. */
   readonly readErrors = new Map<string, ReadonlyArray<Diagnostic>>()
   readonly #plan: Plan
-  readonly #changes = new Map<string, ResourceChange>()
-  readonly #values = new Map<string, Value | "failed">()
+  readonly #changes = new InstanceMap<ResourceChange>()
+  readonly #values = new InstanceMap<Value | "failed">()
   readonly #deferredBlocks: ReadonlySet<string>
 
   constructor(plan: Plan) {
     this.#plan = plan
-    for (const change of plan.changes) if (change.deposed === undefined) this.#changes.set(change.address.text, change)
+    for (const change of plan.changes) if (change.deposed === undefined) this.#changes.set(change.address, change)
     this.#deferredBlocks = new Set(plan.deferred.map(({ change }) => change.address.resource.block))
   }
 
   set(address: InstanceAddress, value: Value | "failed"): void {
-    this.#values.set(address.text, value)
+    this.#values.set(address, value)
   }
 
   readonly get: AppliedValue = (address) => {
-    const result = this.#values.get(address.text)
+    const result = this.#values.get(address)
     if (result) return result
-    const change = this.#changes.get(address.text)
+    const change = this.#changes.get(address)
     if (!change) return this.#deferredBlocks.has(address.resource.block) ? "deferred" : this.#stored(address)
     if (change.action === "no-op" || change.action === "delete" || change.action === "forget") return change.before
     throw new Error(`${address.text} was needed before its ${change.action} had finished: the graph lacks an edge.`)

@@ -21,6 +21,7 @@ const compareStrength = ({ rank, doubts = [] }: Preference, other: Preference): 
 }
 
 const JOIN: OperationSpec = { kind: "join" }
+const NONE: ReadonlyArray<number> = []
 
 /** Collects operations and their order, and makes a graph that has no cycle and no needless join. */
 export class GraphBuilder {
@@ -39,7 +40,10 @@ export class GraphBuilder {
 
   /** An order that must hold. A cycle of these is a bug. */
   require(first: number, second: number): void {
-    this.#after[second]!.push(first)
+    const after = this.#after[second]!
+    // Most operations wait for one other, and a first push would reserve room for seventeen.
+    if (after.length === 0) this.#after[second] = [first]
+    else after.push(first)
   }
 
   prefer(preference: Preference): void {
@@ -91,7 +95,7 @@ export class GraphBuilder {
     }
 
     // A join that is left out stands for the operations that it waits for.
-    const standsFor: Array<ReadonlyArray<number>> = Array.from(order, () => [])
+    const standsFor: Array<ReadonlyArray<number>> = order.map(() => NONE)
     const graph: Array<Operation> = []
     const takenBy = new Int32Array(order.length).fill(-1)
     const gather = (node: number): Array<number> => {

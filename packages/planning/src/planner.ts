@@ -48,7 +48,7 @@ const planDesired = (
   mode: ModeGlue,
   desired: DesiredResourceInstance,
 ): Effect.Effect<PlannedInstance> => {
-  log.desired.set(desired.address.text, desired.lifecycle)
+  log.desired.set(desired.address, desired.lifecycle)
   switch (desired.address.resource.mode) {
     case "managed":
       return mode.planManaged(desired)

@@ -1,7 +1,14 @@
-import { ANY_KEY, instanceAddress, moduleAddress, providerAddress, resourceAddress } from "@planwright/model"
+import {
+  ANY_KEY,
+  instanceAddress,
+  InstanceMap,
+  moduleAddress,
+  providerAddress,
+  resourceAddress,
+} from "@planwright/model"
 import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep } from "@planwright/model"
 import type { ProviderAddress, ResourceAddress } from "@planwright/model"
-import { type Codec, list, plain, record, shared, text, via } from "./codec.ts"
+import { type Codec, list, numbered, plain, record, shared, text, via } from "./codec.ts"
 
 const key: Codec<Exclude<InstanceKey, undefined>> = via(
   plain<string | number | true>(),
@@ -29,9 +36,14 @@ export const resource: Codec<ResourceAddress> = address(
   (parts) => resourceAddress(parts.module, parts),
 )
 
-export const instance: Codec<InstanceAddress> = address(
-  record<Omit<InstanceAddress, "text">>({ resource, key }),
-  (parts) => instanceAddress(parts.resource, parts.key),
+export const instance: Codec<InstanceAddress> = numbered(
+  via(
+    record<Omit<InstanceAddress, "text">>({ resource, key }),
+    (each: InstanceAddress) => each,
+    (parts) => instanceAddress(parts.resource, parts.key),
+  ),
+  (each) => each,
+  () => new InstanceMap<number>(),
 )
 
 export const provider: Codec<ProviderAddress> = address(

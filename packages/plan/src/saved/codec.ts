@@ -66,17 +66,27 @@ export const map = <T>(item: Codec<T>): Codec<ReadonlyMap<string, T>> => ({
   },
 })
 
+interface Numbers<Key> {
+  get(key: Key): number | undefined
+  set(key: Key, number: number): unknown
+}
+
 /** Writes a value the first time that its key is met, and after that its number. */
-export const shared = <T>(codec: Codec<T>, keyOf: (value: T) => unknown = (value) => value): Codec<T> => {
+export const shared = <T>(codec: Codec<T>, keyOf: (value: T) => unknown = (value) => value): Codec<T> =>
+  numbered(codec, keyOf, () => new Map<unknown, number>())
+
+/** The same, for keys that have a table of their own kind. */
+export const numbered = <T, Key>(codec: Codec<T>, keyOf: (value: T) => Key, table: () => Numbers<Key>): Codec<T> => {
+  const nothingWritten = (): { numbers: Numbers<Key>; count: number } => ({ numbers: table(), count: 0 })
   const self: Codec<T> = {
     write: (value, out) => {
-      const numbers = out.memory(self, () => new Map<unknown, number>())
+      const written = out.memory(self, nothingWritten)
       const key = keyOf(value)
-      const known = numbers.get(key)
+      const known = written.numbers.get(key)
       out.put(known ?? null)
       if (known !== undefined) return
       codec.write(value, out)
-      numbers.set(key, numbers.size)
+      written.numbers.set(key, written.count++)
     },
     read: (input) => {
       const values = input.memory(self, (): Array<T> => [])
@@ -111,13 +121,15 @@ const nameToday = (name: string): string => (name === "inheritsOrderFrom" ? "cre
 /** Fields are known by their place, so any change to a record's fields makes a new format: see `savedPlan.ts`. */
 export const record = <T>(fields: Fields<NoInfer<T>>): Codec<T> => {
   const codecs = fields as Readonly<Record<string, Codec<unknown>>>
-  const names = Object.keys(codecs)
+  const [names, inOrder] = [Object.keys(codecs), Object.values(codecs)]
   if (names.length > MAX_FIELDS) throw new RangeError("A record has too many fields.")
   return {
     write: (value, out) => {
       const parts = names.map((name) => (value as Record<string, unknown>)[name])
-      out.put(parts.reduce<number>((present, part, i) => (part === undefined ? present : present | (1 << i)), 0))
-      for (let i = 0; i < parts.length; i++) if (parts[i] !== undefined) codecs[names[i]!]!.write(parts[i], out)
+      let present = 0
+      for (let i = 0; i < parts.length; i++) if (parts[i] !== undefined) present |= 1 << i
+      out.put(present)
+      for (let i = 0; i < parts.length; i++) if (parts[i] !== undefined) inOrder[i]!.write(parts[i], out)
     },
     read: (input) => {
       // Format 1 lists the names of a record's fields before its first use.

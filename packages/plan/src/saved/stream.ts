@@ -7,7 +7,7 @@ export type Token = string | number | boolean | null | object
 export class Malformed extends Error {}
 
 /** Tokens are stored in frames of about this many characters, so that no one string grows with the plan. */
-const FRAME_LENGTH = 1 << 20
+const FRAME_LENGTH = 1 << 17
 const MAX_FRAME_BYTES = 1 << 29
 
 const zlib = (): typeof import("node:zlib") => process.getBuiltinModule("node:zlib")

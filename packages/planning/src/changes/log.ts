@@ -1,4 +1,5 @@
 import type { LifecycleSettings } from "@planwright/eval"
+import { InstanceMap } from "@planwright/model"
 import type { DeferralReason, InstanceAddress, Upstream } from "@planwright/model"
 import { BlockSet, replaces } from "@planwright/plan"
 import type { Invocation, ResourceChange } from "@planwright/plan"
@@ -35,8 +36,8 @@ export interface Entry {
 /** What the rules have decided so far. It only grows: `settle` makes the final changes of it. */
 export class ChangeLog {
   readonly entries: Array<Entry> = []
-  /** The lifecycle of each instance that the configuration asks for, by address. */
-  readonly desired = new Map<string, LifecycleSettings>()
+  /** The lifecycle of each instance that the configuration asks for. */
+  readonly desired = new InstanceMap<LifecycleSettings>()
   /** The stored instances that may be orphans or not, since the keys of their block or module are not known yet. */
   readonly undecided = new Set<string>()
   /** The managed resources with a change to come. A data source that waits for one is read at apply. */
@@ -47,7 +48,7 @@ export class ChangeLog {
   readonly discardedData: Array<InstanceAddress> = []
   /** What `-invoke` runs. */
   readonly invoked: Array<Invocation> = []
-  readonly #current = new Map<string, Entry>()
+  readonly #current = new InstanceMap<Entry>()
   readonly #altered = new Map<string, boolean>()
 
   add(entry: Entry): void {
@@ -55,14 +56,14 @@ export class ChangeLog {
     const { resource } = address
     this.entries.push(entry)
     if (deposed !== undefined || resource.mode !== "managed") return
-    this.#current.set(address.text, entry)
+    this.#current.set(address, entry)
     if (action !== "no-op") this.pending.add(resource)
     this.#altered.set(resource.text, this.isAltered(address) === true || action === "update" || replaces(action))
   }
 
   /** The entry of a managed instance's current object. */
   entryOf(address: InstanceAddress): Entry | undefined {
-    return this.#current.get(address.text)
+    return this.#current.get(address)
   }
 
   /** Whether any instance of the same resource is updated or replaced. Undefined if none has an entry. */

@@ -29,7 +29,7 @@ export const recordChange = (
     record(
       invocations === "deferred" ? { ...entry, deferred: "absent_prereq" } : { ...entry, invocations },
       // An invocation that fails never stops the delete of an orphan.
-      context.log.desired.has(change.address.text) ? diagnostics : asWarnings(diagnostics),
+      context.log.desired.get(change.address) ? diagnostics : asWarnings(diagnostics),
     ),
   )
 }

@@ -63,7 +63,7 @@ export const reuseGlue = (
       if (!instances.every((instance) => stands(context, instance, resource))) return false
       const { lifecycle, upstream, provider } = resource
       for (const { address, entry, loaded, result } of instances) {
-        log.desired.set(address.text, lifecycle)
+        log.desired.set(address, lifecycle)
         if (loaded) objects.restore(loaded)
         if (!entry) log.dataResults.set(address.text, { address, object: result! })
         else {

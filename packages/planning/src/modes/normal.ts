@@ -12,10 +12,16 @@ import { planRemoval, refreshStored } from "../orphans/removal.ts"
 import { changesAnything } from "./mode.ts"
 import type { ModeGlue } from "./mode.ts"
 
-const replacesNothing = ({ log }: Context, text: string): Diagnostic => {
-  const keyed = [...log.desired.keys()].find((address) => address.startsWith(`${text}[`))
-  const advice = keyed && `It has instances with keys. Name each one, as in -replace='${keyed}'.`
-  return warning(`-replace=${text} replaces nothing`, advice ?? "The plan has no such instance.")
+const idleReplacements = ({ log, replace }: Context): Array<Diagnostic> => {
+  const desired = replace.size > 0 ? log.desired.texts() : []
+  const known = new Set(desired)
+  return [...replace]
+    .filter((text) => !known.has(text))
+    .map((text) => {
+      const keyed = desired.find((address) => address.startsWith(`${text}[`))
+      const advice = keyed && `It has instances with keys. Name each one, as in -replace='${keyed}'.`
+      return warning(`-replace=${text} replaces nothing`, advice ?? "The plan has no such instance.")
+    })
 }
 
 /** Plans whatever makes the objects match the configuration. */
@@ -32,10 +38,7 @@ export const normalGlue = (context: Context): ModeGlue => {
       return refreshStored(context, { address }, "all")
     },
     planDeposed: (at) => planDeposed(context, at),
-    finish: () =>
-      Effect.succeed(
-        [...context.replace].flatMap((text) => (log.desired.has(text) ? [] : replacesNothing(context, text))),
-      ),
+    finish: () => Effect.succeed(idleReplacements(context)),
     revise: ({ drift }) => ({ drift: drift.filter(({ action }) => action !== "no-op") }),
     hasWork: changesAnything,
   }

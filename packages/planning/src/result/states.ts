@@ -26,7 +26,7 @@ export const previousState = ({ objects }: Context): State => {
 /** The object of a desired instance takes over its block's lifecycle. Its dependencies too, if it needs no change. */
 const withLifecycle = ({ log, options, createBeforeDestroy }: Context, loaded: LoadedObject): Stored => {
   const { address, deposed } = loaded
-  const lifecycle = deposed === undefined ? log.desired.get(address.text) : undefined
+  const lifecycle = deposed === undefined ? log.desired.get(address) : undefined
   if (!lifecycle) return { loaded, settings: loaded.settings }
   const entry = log.entryOf(address)
   const configured = (entry?.upstream && entry.dependencies) ?? lifecycle.dependencies

@@ -54,7 +54,7 @@ export const mergeDependencies = (
   const gaining = new Set(objects.filter(gains).map(({ loaded }) => loaded.address.resource.block))
   if (gaining.size === 0) return objects
   const lists = dependencyLists(objects, entries)
-  // A block that nothing depends on is in no cycle.
+  // A block that nothing depends on is in no cycle, which spares a preview the search after most edits.
   const mayCycle = lists.some(([, dependencies]) => dependencies?.some((block) => gaining.has(block)))
   const cycleOf = mayCycle ? cycleNumbers(lists) : undefined
   return objects.map((each) => {

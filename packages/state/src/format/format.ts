@@ -64,6 +64,7 @@ const resourcePieces = (
   state: State,
   { address, provider, entries }: StoredResource,
   depth: number,
+  isLaidOut: () => boolean,
 ): Iterable<string> => {
   const withKey = (key: InstanceKey): ProviderAddress =>
     providerAddress(provider.module, provider.source, provider.alias, key)
@@ -75,12 +76,13 @@ const resourcePieces = (
     ["instances", ITEMS],
     ...unknownAt(state, places.resource(address.text)),
   ]
-  return objectAround(fields, depth, entries, (entry, inner) => [
-    indentedObject(instanceFields(entry, entry.object, keyed ? withKey(entry.object.provider.key) : undefined), inner),
-  ])
+  return objectAround(fields, depth, entries, (entry, inner) => {
+    const own = instanceFields(entry, entry.object, keyed ? withKey(entry.object.provider.key) : undefined)
+    return [isLaidOut() ? indentedObject(own, inner) : object(own)]
+  })
 }
 
-function* laidOutPieces(state: State): Generator<string> {
+function* piecesOf(state: State, isLaidOut: () => boolean): Generator<string> {
   const resources = state
     .storedResources()
     .toSorted((a, b) => compareStrings(a.address.module.text, b.address.module.text))
@@ -97,7 +99,7 @@ function* laidOutPieces(state: State): Generator<string> {
     ...unknownAt(state, places.top).filter(([name]) => name !== NOTES_FIELD),
     [NOTES_FIELD, notesJson(state)],
   ]
-  yield* objectAround(fields, 0, resources, (resource, depth) => resourcePieces(state, resource, depth))
+  yield* objectAround(fields, 0, resources, (resource, depth) => resourcePieces(state, resource, depth, isLaidOut))
   yield "\n"
 }
 
@@ -106,7 +108,8 @@ const MOST_LAID_OUT = 128 * 2 ** 20
 
 export function* statePieces(state: State, mostLaidOut: number = MOST_LAID_OUT): Generator<string> {
   let length = 0
-  for (const piece of laidOutPieces(state)) yield (length += piece.length) <= mostLaidOut ? piece : compact(piece)
+  for (const piece of piecesOf(state, () => length <= mostLaidOut))
+    yield (length += piece.length) <= mostLaidOut ? piece : compact(piece)
 }
 
 /** The text of a state file, in format version 4. */
