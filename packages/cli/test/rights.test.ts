@@ -3,7 +3,7 @@ import { expect, test } from "vitest"
 import { serveAws } from "../../state/test/aws.ts"
 import { shell } from "./shell.ts"
 
-test("a role that may not list workspaces is told so, and leaves none behind unasked", async () => {
+test("a role that may not list workspaces is told so, and leaves no selected one behind", async () => {
   const aws = await serveAws()
   const { ok, run, refused, write } = shell({
     "main.tf": 'output "a" { value = terraform.workspace }',
@@ -16,8 +16,6 @@ test("a role that may not list workspaces is told so, and leaves none behind una
   expect(await ok("output -raw a")).toBe("two")
   write({ "backend.tf.json": "{}" })
   expect(await refused("init -migrate-state -force-copy")).toContain('Cannot copy the workspace "two"')
-  write({ ".terraform/environment": "default" })
-  expect(await refused("init -migrate-state -force-copy")).toContain("Cannot tell which workspaces to copy")
   const env = { TF_WORKSPACE: "default" }
   expect(await ok("init -migrate-state -force-copy", { env })).toContain("Only the default workspace is copied")
 })

@@ -80,17 +80,13 @@ const needsCopying = (run: Run, source: StateStore, destination: StateStore): Wo
     ),
   )
 
-/** A workspace that cannot be seen would be left behind. Naming the default one says that it is the only one. */
-const checkListing = ({ report, folder }: Run, { workspace }: Root, source: StateStore): Work<void> =>
+/** A workspace that cannot be seen would be left behind. Only a selected one is known to exist. */
+const checkListing = ({ report }: Run, { workspace }: Root, source: StateStore): Work<void> =>
   Effect.gen(function* () {
     if (source.listingGap) yield* source.workspaces()
     const gap = source.listingGap?.()
     if (!gap) return
     if (workspace !== DEFAULT_WORKSPACE) yield* report.refuse(`Cannot copy the workspace "${workspace}"`, gap)
-    if (folder.env["TF_WORKSPACE"] !== DEFAULT_WORKSPACE) {
-      const advice = "Use a role that has that right. To copy only the default workspace, set TF_WORKSPACE=default."
-      yield* report.refuse("Cannot tell which workspaces to copy", `${gap} ${advice}`)
-    }
     report.add([warning("Only the default workspace is copied", gap)])
   })
 
