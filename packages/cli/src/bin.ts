@@ -1,6 +1,9 @@
 import { internalError, main } from "./main.ts"
 import { standardStreams } from "./process/streams.ts"
 
+// Each provider call takes a few small buffers, and Node 20 would make a new pool for every third.
+Buffer.poolSize = 64 * 1024
+
 const { stdout, stderr, finish } = standardStreams()
 const interruption = new AbortController()
 

@@ -41,6 +41,27 @@ interface Stream {
   readonly listener: Listener
 }
 
+interface Frame {
+  readonly type: number
+  readonly flags: number
+  readonly id: number
+  readonly payload: Buffer
+}
+
+const bytesOf = (frames: ReadonlyArray<Frame>): Buffer => {
+  const bytes = Buffer.allocUnsafe(frames.reduce((size, { payload }) => size + FRAME_HEADER + payload.length, 0))
+  const view = new DataView(bytes.buffer, bytes.byteOffset)
+  let at = 0
+  for (const { type, flags, id, payload } of frames) {
+    view.setUint32(at, (payload.length << 8) | type)
+    view.setUint8(at + 4, flags)
+    view.setUint32(at + 5, id)
+    bytes.set(payload, at + FRAME_HEADER)
+    at += FRAME_HEADER + payload.length
+  }
+  return bytes
+}
+
 const uint32 = (value: number): Buffer => Buffer.of(value >>> 24, value >>> 16, value >>> 8, value)
 const setting = (id: number, value: number): Buffer => Buffer.concat([Buffer.of(0, id), uint32(value)])
 
@@ -58,7 +79,7 @@ export class Http2Client {
   readonly #open = new Map<number, Stream>()
   /** Those that wait to be opened, or for room in a window. */
   readonly #unsent = new Set<Stream>()
-  #output: Array<Buffer> = []
+  #output: Array<Frame> = []
   #nextId = 1
   #window = DEFAULT_WINDOW
   #streamWindow = DEFAULT_WINDOW
@@ -76,7 +97,7 @@ export class Http2Client {
     socket.on("data", frames)
     socket.on("error", (cause) => this.close(cause.message))
     socket.on("close", () => this.close())
-    this.#write(PREFACE)
+    socket.write(PREFACE)
     this.#send(SETTINGS, 0, 0, Buffer.concat([setting(ENABLE_PUSH, 0), setting(INITIAL_WINDOW, OUR_WINDOW)]))
     this.#send(WINDOW_UPDATE, 0, 0, uint32(OUR_WINDOW - DEFAULT_WINDOW))
   }
@@ -99,22 +120,12 @@ export class Http2Client {
   }
 
   /** Frames that are made together go out in one write, which also spares the server a wake-up for each. */
-  #write(bytes: Buffer): void {
-    if (this.#output.push(bytes) > 1) return
+  #send(type: number, flags: number, id: number, payload: Buffer): void {
+    if (this.#output.push({ type, flags, id, payload }) > 1) return
     process.nextTick(() => {
-      if (!this.#socket.destroyed) this.#socket.write(Buffer.concat(this.#output))
+      if (!this.#socket.destroyed) this.#socket.write(bytesOf(this.#output))
       this.#output = []
     })
-  }
-
-  #send(type: number, flags: number, id: number, payload: Buffer): void {
-    const header = Buffer.allocUnsafe(FRAME_HEADER)
-    header.writeUIntBE(payload.length, 0, 3)
-    header[3] = type
-    header[4] = flags
-    header.writeUInt32BE(id, 5)
-    this.#write(header)
-    this.#write(payload)
   }
 
   #advance(stream: Stream): void {
