@@ -75,7 +75,7 @@ interface Numbers<Key> {
 export const shared = <T>(codec: Codec<T>, keyOf: (value: T) => unknown = (value) => value): Codec<T> =>
   numbered(codec, keyOf, () => new Map<unknown, number>())
 
-/** The same, for keys that have a table of their own kind. */
+/** As `shared`, where `table` makes what holds the number of each key. */
 export const numbered = <T, Key>(codec: Codec<T>, keyOf: (value: T) => Key, table: () => Numbers<Key>): Codec<T> => {
   const nothingWritten = (): { numbers: Numbers<Key>; count: number } => ({ numbers: table(), count: 0 })
   const self: Codec<T> = {

@@ -13,7 +13,8 @@ import { changesAnything } from "./mode.ts"
 import type { ModeGlue } from "./mode.ts"
 
 const idleReplacements = ({ log, replace }: Context): Array<Diagnostic> => {
-  const desired = replace.size > 0 ? log.desired.texts() : []
+  if (replace.size === 0) return []
+  const desired = log.desired.texts()
   const known = new Set(desired)
   return [...replace]
     .filter((text) => !known.has(text))
