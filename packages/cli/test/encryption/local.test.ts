@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs"
+import { readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { shell } from "../shell.ts"
@@ -88,6 +88,34 @@ test("a move into encryption takes the older backups of that state along, and no
   expect(leaks(dir)).toEqual(["other.backup"])
   write(ONE)
   expect(await ok(`show ${dated[0]}`)).toContain(MARKER)
+})
+
+test("only a file that opens as a state is a copy, however its JSON is laid out", async () => {
+  const { run, dir, read, write } = await applied({})
+  const compact = JSON.stringify(JSON.parse(read("terraform.tfstate")))
+  const others = { "project.backup": `terraform.tfstate\0\0${compact}`, "nested.backup": `{"state":${compact}}` }
+  write({ ...others, "terraform.tfstate": compact, "errored.tfstate": compact, "large.backup": "" })
+  truncateSync(join(dir, "large.backup"), 2 ** 32)
+  write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
+  const { stdout, stderr } = await run(APPLY)
+  rmSync(join(dir, "large.backup"))
+  expect(stdout + stderr).not.toMatch(/(large|project|nested)\.backup/)
+  for (const [name, text] of Object.entries(others)) expect(read(name)).toBe(text)
+  expect(leaks(dir).toSorted()).toEqual(["nested.backup", "project.backup"])
+})
+
+test("copies follow the state to a new key and out of encryption, and the apply says so", async () => {
+  const { ok, run, read, write } = await applied()
+  write({ "errored.tfstate": read("terraform.tfstate") })
+  const copies = ["errored.tfstate", "terraform.tfstate.backup"]
+  write(encryption(passphrase("one"), passphrase("two"), target("state", "two", "one")))
+  const { stdout, stderr } = await run(APPLY)
+  expect(stdout + stderr).toMatch(/copies of the state were rewritten[^]*errored\.tfstate/)
+  write(encryption(passphrase("two"), target("state", "two")))
+  for (const name of copies) expect(await ok(`show ${name}`)).toContain(MARKER)
+  write(encryption(passphrase("two"), CLEAR, target("state", "clear", "two")))
+  await ok(APPLY)
+  for (const name of copies) expect(read(name)).toContain(MARKER)
 })
 
 test("a plan in clear is not applied where plans are to be encrypted", async () => {

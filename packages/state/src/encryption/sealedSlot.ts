@@ -1,12 +1,12 @@
 import type { Diagnostic } from "@planwright/diagnostics"
 import { markerIn, sealMarker } from "../format/marker.ts"
 import type { StateSlot } from "../store/backend.ts"
-import { sealCopies } from "./clearCopies.ts"
+import { findCopies, lineageOf, rewriteCopies } from "./copies.ts"
 import { envelopeIn } from "./encryption.ts"
 import type { Encryption, Label } from "./encryption.ts"
 
 /** Both come before anything else that a snapshot can hold. */
-const LABEL = /"serial": (\d+),\s*"lineage": ("(?:[^"\\]|\\.)*")/
+const LABEL = /"serial":\s*(\d+),\s*"lineage":\s*("(?:[^"\\]|\\.)*")/
 
 export const labelOf = (snapshot: Uint8Array): Label => {
   const [, serial = "0", lineage = '""'] = LABEL.exec(new TextDecoder().decode(snapshot.subarray(0, 1024))) ?? []
@@ -14,8 +14,8 @@ export const labelOf = (snapshot: Uint8Array): Label => {
 }
 
 /**
- * Stores only what is encrypted, and answers with what is not. When it replaces a state in clear, it also encrypts
- * the copies of that state in `folders`, and adds to `warnings` if it cannot.
+ * Stores only what is encrypted, and answers with what is not. When it replaces a state that took a fallback to
+ * read, it also rewrites the copies of that state in `folders`, and says so in `warnings`.
  */
 export const sealedSlot = (
   slot: StateSlot,
@@ -24,9 +24,18 @@ export const sealedSlot = (
   warnings: Array<Diagnostic>,
 ): StateSlot => {
   let isOutdated = false
-  let clearLineage = ""
+  let outdatedLineage: string | undefined
   const seal = async (plain: Uint8Array): Promise<Uint8Array> => (await encryption.sealer()).seal(plain, labelOf(plain))
-  slot.sealBackups?.(async (previous) => (envelopeIn(previous) ? previous : seal(previous)))
+  const renew = async (stored: Uint8Array, name: string): Promise<Uint8Array> => {
+    if (!envelopeIn(stored)) return encryption.encrypts ? seal(stored) : stored
+    const unsealed = await encryption.unseal(stored, name)
+    return unsealed.isOutdated ? seal(unsealed.plain) : stored
+  }
+  slot.sealBackups?.(async (previous) => {
+    if (!envelopeIn(previous)) return seal(previous)
+    // The file that is replaced may be another state, whose key is not known here.
+    return isOutdated ? renew(previous, slot.name).catch(() => previous) : previous
+  })
   return {
     name: slot.name,
     read: async () => {
@@ -34,13 +43,16 @@ export const sealedSlot = (
       if (!stored?.length || markerIn(stored)) return stored
       const unsealed = await encryption.unseal(stored, slot.name)
       isOutdated = unsealed.isOutdated
-      clearLineage = isOutdated && encryption.encrypts && !envelopeIn(stored) ? labelOf(stored).lineage : ""
+      outdatedLineage = isOutdated ? lineageOf(unsealed.plain) : undefined
       return unsealed.plain
     },
     write: async (bytes) => {
       // Before the state, so that after a kill the next run still finds a reason to look for them.
-      if (clearLineage !== "") warnings.push(...(await sealCopies(folders, clearLineage, seal)))
-      clearLineage = ""
+      if (outdatedLineage !== undefined) {
+        const copies = findCopies(folders, outdatedLineage).filter((path) => path !== slot.name)
+        warnings.push(...(await rewriteCopies(copies, renew)))
+        outdatedLineage = undefined
+      }
       const marker = markerIn(bytes) && (await sealMarker(new TextDecoder().decode(bytes), seal))
       await slot.write(marker ? Buffer.from(marker) : await seal(bytes))
       isOutdated = false
