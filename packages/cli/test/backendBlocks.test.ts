@@ -6,14 +6,16 @@ import { shell } from "./shell.ts"
 /** An API server that holds nothing. */
 const emptyCluster = async () => {
   const authorizations = new Set()
-  const server = createServer(({ url, headers }, response) => {
+  const writes = []
+  const server = createServer(({ method, url, headers }, response) => {
+    if (method !== "GET") writes.push(url)
     authorizations.add(headers.authorization)
     if (url.includes("labelSelector")) response.end('{ "items": [], "metadata": {} }')
     else response.writeHead(404).end('{ "kind": "Status" }')
   })
   await once(server.listen(0, "127.0.0.1"), "listening")
   onTestFinished(() => server.close().closeAllConnections())
-  return { authorizations, host: `http://127.0.0.1:${server.address().port}` }
+  return { authorizations, writes, host: `http://127.0.0.1:${server.address().port}` }
 }
 
 test("an exec block in a backend takes variables, and counts as part of the backend", async () => {
@@ -58,15 +60,21 @@ test("a cluster is reached through proxy_url", async () => {
 test.for([
   ["http", {}, "TF_HTTP_ADDRESS", "TF_HTTP_PASSWORD"],
   ["kubernetes", { secret_suffix: "app" }, "KUBE_HOST", "KUBE_TOKEN"],
-])("a saved plan is not applied on another %s server", async ([type, settings, server, credential]) => {
-  const [first, second] = [await emptyCluster(), await emptyCluster()]
-  const { ok, run, refused } = shell({
-    "main.tf.json": JSON.stringify({ terraform: { backend: { [type]: settings } }, output: { a: { value: 1 } } }),
-  })
-  const env = { [server]: first.host, [credential]: "the-planner" }
-  await ok("init", { env })
-  await ok("plan -lock=false -out=saved", { env })
-  expect(await refused("apply saved", { env: { ...env, [server]: second.host } })).toContain("for another backend")
-  const { stderr } = await run("apply saved", { env: { ...env, [credential]: "the-applier" } })
-  expect(stderr).not.toContain("for another backend")
-})
+])(
+  "a saved plan is bound to its place on a %s server, but not to a local port or a credential",
+  async ([type, settings, server, credential]) => {
+    const [first, second] = [await emptyCluster(), await emptyCluster()]
+    const { ok, run, refused } = shell({
+      "main.tf.json": JSON.stringify({ terraform: { backend: { [type]: settings } }, output: { a: { value: 1 } } }),
+    })
+    const env = { [server]: `${first.host}/one`, [credential]: "the-planner" }
+    await ok("init", { env })
+    await ok("plan -lock=false -out=saved", { env })
+    const elsewhere = { ...env, [server]: `${first.host}/two` }
+    expect(await refused("apply saved", { env: elsewhere })).toContain("for another backend")
+    expect(first.writes).toEqual([])
+    // This server stores nothing, so the apply gets only as far as asking it to.
+    await run("apply -lock=false saved", { env: { [server]: `${second.host}/one`, [credential]: "the-applier" } })
+    expect(second.writes).toContainEqual(expect.stringMatching(/^\/one/))
+  },
+)

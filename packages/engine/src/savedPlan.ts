@@ -83,9 +83,10 @@ export const mismatches = (saved: SavedPlan, now: Partial<SavedPlan>): ReadonlyA
     found.push(error("Saved plan needs the same extensions", detail))
   }
   if (!isPlannedBackend(saved.backend, backend)) {
-    const cause =
-      "The backend's settings, or the environment, name another server or place than when the plan was made."
-    found.push(refusal("Saved plan is for another backend", cause))
+    const detail =
+      "The backend's settings, or the environment, name another server or place than when the plan was made. " +
+      "Apply with the address, database and other such settings that the plan had, or make a new plan with these."
+    found.push(error("Saved plan is for another backend", detail))
   }
   if (lineage !== saved.lineage && saved.lineage !== "") {
     found.push(stale("Saved plan does not match the given state", "The plan was made from an unrelated state."))

@@ -16,13 +16,21 @@ describe("a saved plan is bound to what it was made with", () => {
     [{ providers: versions(undefined) }, []],
     [{ workspace: "other" }, ["Saved plan is for another workspace"]],
     [{ backend: "b" }, ["Saved plan is for another backend"]],
-    [{ backend: "a at server" }, []],
     [{ extensions: [] }, ["Saved plan needs the same extensions"]],
     [{ lineage: "other" }, ["Saved plan does not match the given state"]],
     [{ serial: 5 }, ["Saved plan is stale"]],
     [{ ...bound, providers: versions("1.0.0") }, []],
   ] as const)("%o gives %j", ([now, summaries]) => {
     expect(mismatches(saved, now).map(({ summary }) => summary)).toEqual(summaries)
+  })
+
+  test.for([
+    ["a", "a at x", 0],
+    ["a at x", "a at x", 0],
+    ["a at x", "a at y", 1],
+    ["a at x", "a", 1],
+  ] as const)("a plan for the backend %j, applied on %j, has %i refusals", ([planned, backend, count]) => {
+    expect(mismatches({ ...saved, backend: planned }, { backend })).toHaveLength(count)
   })
 
   test("the refusal of another provider version names both", () => {

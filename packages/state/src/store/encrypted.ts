@@ -9,6 +9,6 @@ export const encryptedStore = (
   encryption: Encryption | undefined,
 ): Effect.Effect<StateStore, StateError> => {
   if (!encryption) return Effect.succeed(store)
-  if (store.encrypted) return Effect.succeed({ ...store, ...store.encrypted(encryption) })
+  if (store.encrypted) return Effect.succeed({ ...store, ...store.encrypted(encryption), location: store.location })
   return Effect.fail(stateError("Cannot encrypt the state", "Only a store that comes from makeStore can be encrypted."))
 }

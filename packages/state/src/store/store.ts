@@ -73,7 +73,7 @@ export interface StateStore {
   forceUnlock(workspace: string, id: string): Effect.Effect<void, StateError>
   /** Present where state is kept by the object. Plans and applies then use it, and `open` serves edits by hand. */
   readonly objects?: ObjectStore | undefined
-  /** That of its `Backend`. @internal */
+  /** Where the states are, without secrets. A saved plan is refused if this has changed since it was made. @internal */
   readonly location?: string | undefined
   /** The same store, with all that it keeps encrypted. @internal */
   readonly encrypted?: ((encryption: Encryption) => StateStore) | undefined

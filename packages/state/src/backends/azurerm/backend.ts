@@ -11,7 +11,7 @@ import { aesKey, required } from "../settings.ts"
 import type { BackendContext } from "../settings.ts"
 import { openContainer } from "./account.ts"
 import type { AzureSettings } from "./account.ts"
-import { cloudOf } from "./cloud.ts"
+import { cloudName, cloudOf } from "./cloud.ts"
 import { Container } from "./container.ts"
 import type { ContainerOptions, Properties } from "./container.ts"
 import { BlobLease, holderOf } from "./lease.ts"
@@ -107,7 +107,7 @@ export const azurermBackend = (given: AzureSettings, context: BackendContext): B
   const others = `${key}env:`
   const blobOf = (workspace: string): string => (workspace === DEFAULT_WORKSPACE ? key : others + workspace)
   return {
-    location: `${place}/${key}`,
+    location: `${cloudName(settings)} ${account}/${settings.container_name}/${key}`,
     open: async (workspace) =>
       guardedSlot((signal) => blobSlot(new Container({ ...options, signal }), blobOf(workspace), place, settings)),
     workspaces: async () => {

@@ -59,3 +59,8 @@ export const cloudOf = ({ environment, metadata_host }: AzureIdentity, route: Ro
   if (!cloud) throw new Error('"environment" must be public, usgovernment or china, unless "metadata_host" is set')
   return async () => cloud
 }
+
+/** One name for a cloud however the settings spell it: the host of its management API, which also describes it. */
+export const cloudName = ({ environment, metadata_host }: AzureIdentity): string =>
+  metadata_host?.toLowerCase() ||
+  new URL((CLOUDS.get(environment?.toLowerCase() ?? "public") ?? PUBLIC).management).host

@@ -51,7 +51,8 @@ export const consulBackend = (settings: ConsulSettings, context: BackendContext)
   const others = `${path}-env:`
   const pathOf = (workspace: string): string => (workspace === DEFAULT_WORKSPACE ? path : others + workspace)
   return {
-    location: `${connection.base.host} ${JSON.stringify(connection.scope)}`,
+    // Each node has an agent of its own, so the address says nothing about the cluster.
+    location: JSON.stringify(connection.scope),
     open: async (workspace) => guardedSlot((signal) => consulSlot(settings, connection, pathOf(workspace), signal)),
     workspaces: async () => {
       const names = (await agent.keys(others)).map((key) => key.slice(others.length))

@@ -9,6 +9,7 @@ import { deleteEach } from "../deleteEach.ts"
 import { userPath, withVariables } from "../environment.ts"
 import { guardedSlot } from "../guardedSlot.ts"
 import type { VersionedSlot } from "../guardedSlot.ts"
+import { serverAt } from "../location.ts"
 import { jsonBody, ServiceRefusal, usualRoute } from "../service.ts"
 import type { Access } from "../service.ts"
 import { aesKey, required } from "../settings.ts"
@@ -115,7 +116,7 @@ export const gcsBackend = (given: GcsSettings, context: BackendContext): Backend
   const where = root.host === `storage.${USUAL_UNIVERSE}` ? "" : ` at ${root.host}`
   const bucket = new Bucket(options)
   return {
-    location: `${root.host}/${name}/${prefix}`,
+    location: `${serverAt(root.hostname, root.port)}/${name}/${prefix}`,
     open: async (workspace) =>
       guardedSlot((signal) => gcsSlot(new Bucket({ ...options, signal }), prefix + workspace, encryption, where)),
     workspaces: async () => {

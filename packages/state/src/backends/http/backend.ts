@@ -7,6 +7,7 @@ import type { Backend, LockInfo, StateLock, StateSlot } from "../../store/backen
 import { describeCause } from "../../store/error.ts"
 import { DEFAULT_WORKSPACE } from "../../store/store.ts"
 import type { HTTP } from "../arguments.ts"
+import { placeParameters, urlLocation } from "../location.ts"
 import { parseCount, required } from "../settings.ts"
 import type { Environment, Settings } from "../settings.ts"
 import { send } from "./client.ts"
@@ -25,8 +26,10 @@ const parseAddress = (text: string, name: string): URL => {
 }
 
 /** A query can tell two states apart, but can also hold a token. */
-const publicName = ({ origin, pathname, search }: URL): string =>
-  origin + pathname + (search && `?(${createHash("sha256").update(search).digest("hex").slice(0, 8)})`)
+const shownQuery = (query: string): string =>
+  query && `?(${createHash("sha256").update(query).digest("hex").slice(0, 8)})`
+
+const publicName = ({ origin, pathname, search }: URL): string => origin + pathname + shownQuery(search)
 
 const requestHeaders = (settings: HttpSettings, lookup: Lookup): Map<string, string> => {
   const headers = new Map<string, string>()
@@ -140,7 +143,7 @@ export const httpBackend = (settings: HttpSettings, env: Environment): Backend =
   const options = clientOptions(settings, lookup, env)
   const refuse = (): Promise<never> => Promise.reject(new Error("The http backend has only the default workspace"))
   return {
-    location: publicName(url),
+    location: urlLocation(url) + shownQuery(placeParameters(url)),
     open: async (workspace) => (workspace === DEFAULT_WORKSPACE ? httpSlot(endpoints, options) : refuse()),
     workspaces: async () => [],
     deleteWorkspace: refuse,

@@ -3,6 +3,7 @@ import type { Backend } from "../../store/backend.ts"
 import { KUBERNETES } from "../arguments.ts"
 import { withVariables } from "../environment.ts"
 import { guardedSlot } from "../guardedSlot.ts"
+import { urlLocation } from "../location.ts"
 import { required } from "../settings.ts"
 import type { BackendContext } from "../settings.ts"
 import { Collection } from "./collection.ts"
@@ -63,7 +64,7 @@ export const kubernetesBackend = (given: KubernetesSettings, context: BackendCon
   })
 
   return {
-    location: `${root} ${namespace} ${suffix}`,
+    location: `${urlLocation(server)} ${namespace} ${suffix}`,
     open: async (workspace) =>
       guardedSlot((signal) => {
         const names = namesOf(workspace)

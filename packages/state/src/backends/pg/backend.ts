@@ -6,6 +6,7 @@ import { attempt } from "../../store/error.ts"
 import { makeStore } from "../../store/makeStore.ts"
 import type { StateStore } from "../../store/store.ts"
 import type { PG } from "../arguments.ts"
+import { serverAt } from "../location.ts"
 import type { BackendContext, Settings } from "../settings.ts"
 import { connectionConfig } from "./config.ts"
 import { Connection } from "./connection.ts"
@@ -93,7 +94,7 @@ export const pgStore = (settings: Settings<typeof PG>, context: BackendContext):
   }
   return {
     ...(layout === "objects" ? makeObjectStore(objects, objectSettings) : makeStore(snapshots, context)),
-    location: `${config.host}:${config.port}/${config.database} ${tables.states}`,
+    location: `${serverAt(config.host ?? "localhost", config.port)}/${config.database} ${tables.states}`,
     place: () => attempt("Failed to open state", place),
   }
 }

@@ -6,6 +6,7 @@ import { SegmentLog } from "../../journal/segmentLog.ts"
 import { changedMeanwhile } from "../../store/backend.ts"
 import type { Backend, JournalLog, StateSlot } from "../../store/backend.ts"
 import { DEFAULT_WORKSPACE } from "../../store/store.ts"
+import { urlLocation } from "../location.ts"
 import { required } from "../settings.ts"
 import type { BackendContext } from "../settings.ts"
 import { Bucket, isRefusal, s3Client } from "./bucket.ts"
@@ -131,10 +132,13 @@ const s3Slot = (storage: Storage, key: string): StateSlot => {
   }
 }
 
+/** Other hosts of that domain, such as load balancers, can lead to anyone's server. */
+const AWS_S3_HOST = /(^|\.)s3(-fips|-accelerate|-external-1|(-[a-z]+){2,4}-\d)?\.([\w-]+\.)*amazonaws\.com(\.cn)?$/
+
 /** A bucket's name means one bucket in a whole partition of AWS, through whichever of its endpoints. */
 const serverOf = ({ endpoint, region }: ServiceOptions): string => {
   const url = endpoint === undefined ? undefined : new URL(endpoint)
-  if (url && !/\.amazonaws\.com(\.cn)?$/.test(url.hostname)) return url.host + url.pathname.replace(/\/$/, "")
+  if (url && !AWS_S3_HOST.test(url.hostname)) return urlLocation(url)
   return /^(cn|us-gov|[a-z]+-iso[a-z]?|eusc)-/.exec(region)?.[1] ?? "aws"
 }
 
