@@ -210,6 +210,64 @@ describe("copies", () => {
     expect(stdout + stderr).not.toContain("hunter2key")
   })
 
+  test.for([
+    ["PGPASSWORD", "terraform", true],
+    ["HOST_PWD", "/srv/checkout-1", true],
+    ["AWS_SECRET_ACCESS_KEY", "/k7MDENGbPxRfiCYwJalrXUtnFEMI0EXAMPLEKEY", false],
+  ] as const)("%s=%s is shown in messages: %s", async ([name, value, isShown]) => {
+    const { ok } = shell({
+      "main.tf": `resource "terraform_data" "a" {
+        provisioner "local-exec" { command = "echo is $${name}" }
+      }`,
+    })
+    expect(await ok("apply -auto-approve", { env: { [name]: value } })).toContain(
+      `is ${isShown ? value : "(sensitive value)"}`,
+    )
+  })
+
+  test("a credential from the environment changes no address, and no value in the console", async () => {
+    const { ok } = shell({ "main.tf": 'resource "terraform_data" "db" { for_each = toset(["postgres15"]) }' })
+    const env = { PGPASSWORD: "postgres15" }
+    const events = await ok("apply -auto-approve -json", { env })
+    expect(events).toContain('"resource_key":"postgres15"')
+    expect(events).not.toContain("(sensitive value)")
+    expect(await ok("console", { env, stdin: '"postgres15-a"\n' })).toContain("postgres15-a")
+  })
+
+  test("nonsensitive() reveals what equals a sensitive output", async () => {
+    const { ok } = shell({
+      "main.tf": `output "hidden" {
+          value     = "cluster-77"
+          sensitive = true
+        }
+        output "shown" { value = nonsensitive("cluster-77") }`,
+    })
+    for (const line of ["plan -out=saved", "show saved", "apply saved", "output", "plan -destroy"]) {
+      const text = await ok(line)
+      expect(text).toMatch(/shown += "cluster-77"/)
+      expect(text).not.toMatch(/hidden += "cluster-77"/)
+    }
+  })
+
+  test.for([
+    '{ username = "postgres", password = "hunter2key", region = "eu-west-1" }',
+    '{ engine = "postgres", password = "hunter2key" }',
+    '{ clientId = "postgres", tenant = "eu-west-1", keys = { token = "hunter2key" } }',
+    'jsonencode({ auth = { user = "postgres", password = "hunter2key" }, volumes = [{ secret = { secretName = "eu-west-1" } }] })',
+    'jsonencode({ secret = { alice = "hunter2key" }, auth = { clientId = "postgres" } })',
+  ])("only the credentials of a record are secrets: %s", async (value) => {
+    const { ok } = shell({
+      "main.tf": `output "login" {
+          value     = ${value}
+          sensitive = true
+        }
+        resource "terraform_data" "a" { input = { engine = "postgres", zone = "eu-west-1a", copy = "hunter2key" } }`,
+    })
+    const text = await ok("plan")
+    for (const shown of ['"postgres"', '"eu-west-1a"']) expect(text).toContain(shown)
+    expect(text).not.toContain("hunter2key")
+  })
+
   test("a key that is a copy is hidden in addresses", async () => {
     const { ok, write } = shell({ "main.tf": SECRET })
     await ok("apply -auto-approve -var pw=hunter2key")

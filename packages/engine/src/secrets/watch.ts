@@ -13,7 +13,7 @@ import type { SecretKeeper } from "./keeper.ts"
 
 type Watcher = NonNullable<Environment["watcher"]>
 
-/** These can be nested to any depth, which no list of a secret's spellings could cover. */
+/** These can be nested, which no list of a secret's spellings could cover. Calls in a template file are not seen. */
 const RECODERS = [
   "base64decode",
   "base64encode",

@@ -12,7 +12,7 @@ export const hideInDiagnostics = (
   diagnostics: ReadonlyArray<Diagnostic>,
   secrets: Secrets,
 ): ReadonlyArray<Diagnostic> => {
-  if (secrets.isEmpty) return diagnostics
+  if (secrets.leavesMessagesAlone) return diagnostics
   const files = new Map<SourceFile, SourceFile>()
   const shownFile = (file: SourceFile): SourceFile => {
     if (!files.has(file)) files.set(file, { ...file, text: secrets.hide(file.text, starred) })
@@ -46,7 +46,7 @@ export const hideInAddress = (address: InstanceAddress, secrets: Secrets): Insta
 }
 
 export const hideInEvent = (event: EngineEvent, secrets: Secrets): EngineEvent => {
-  if (secrets.isEmpty || !("address" in event) || !event.address) return event
+  if (secrets.leavesMessagesAlone || !("address" in event) || !event.address) return event
   const shown = { ...event, address: hideInAddress(event.address, secrets) }
   if ("id" in shown && shown.id && secrets.areIn(shown.id.value)) shown.id = undefined
   if ("output" in shown) shown.output = secrets.hideLine(shown.output)

@@ -74,6 +74,9 @@ class Texts {
   }
 }
 
+const inOrder = (some: ReadonlyArray<Span>, others: ReadonlyArray<Span>): ReadonlyArray<Span> =>
+  others.length === 0 ? some : [...some, ...others].sort(([a], [b]) => a - b)
+
 /** The spans that no cover encloses. Both lists are in order. */
 const uncovered = (spans: ReadonlyArray<Span>, covers: ReadonlyArray<Span>): ReadonlyArray<Span> => {
   let [next, reach] = [0, 0]
@@ -90,11 +93,20 @@ const uncovered = (spans: ReadonlyArray<Span>, covers: ReadonlyArray<Span>): Rea
 export class Secrets {
   readonly #secret = new Texts()
   readonly #disclosed = new Texts()
+  readonly #inMessages = new Texts()
   readonly #seen = new WeakSet<Value>()
   readonly #seenDisclosed = new WeakSet<Value>()
 
   get isEmpty(): boolean {
     return this.#secret.all.size === 0
+  }
+
+  get leavesMessagesAlone(): boolean {
+    return this.isEmpty && this.#inMessages.all.size === 0
+  }
+
+  get hasDisclosures(): boolean {
+    return this.#disclosed.all.size > 0
   }
 
   /** Takes the sensitive and ephemeral parts of a value for secrets. */
@@ -109,6 +121,11 @@ export class Secrets {
 
   learnText(text: string): void {
     this.#secret.add(text)
+  }
+
+  /** Takes a text for a secret in `hide` alone, so that values and addresses are shown as they are. */
+  learnForMessages(text: string): void {
+    this.#inMessages.add(text)
   }
 
   /** Lets the result of `nonsensitive()` be shown, with any secret inside it. */
@@ -127,14 +144,19 @@ export class Secrets {
     return this.#find(text).length > 0
   }
 
-  /** Whether a text holds secrets, and `nonsensitive()` has disclosed them all. */
-  areDisclosedIn(text: string): boolean {
-    return this.#disclosed.find(text).length > 0 && this.#secret.find(text).length > 0 && !this.areIn(text)
+  /** Whether a text holds secrets, these or those of `others`, and `nonsensitive()` has disclosed them all here. */
+  areDisclosedIn(text: string, others?: Secrets): boolean {
+    const covers = this.#disclosed.find(text)
+    if (covers.length === 0) return false
+    const spans = inOrder(this.#secret.find(text), others ? others.#secret.find(text) : [])
+    return spans.length > 0 && uncovered(spans, covers).length === 0
   }
 
   /** A message with something else in the place of each secret, also of one that `...` cuts short. */
   hide(message: string, replace: (secret: string) => string = () => HIDDEN): string {
-    const spans = this.#find(message, "...")
+    const found = inOrder(this.#secret.find(message, "..."), this.#inMessages.find(message, "..."))
+    if (found.length === 0) return message
+    const spans = uncovered(found, this.#disclosed.find(message, "..."))
     let [hidden, done] = ["", 0]
     for (let next = 0; next < spans.length;) {
       const [start] = spans[next]!
@@ -149,7 +171,8 @@ export class Secrets {
   /** For what a program prints one line at a time, where even a short line of a secret is one. */
   hideLine(line: string): string {
     const bare = line.trim()
-    return this.#secret.lines.has(bare) && !this.#disclosed.lines.has(bare) ? HIDDEN : this.hide(line)
+    const isSecret = this.#secret.lines.has(bare) || this.#inMessages.lines.has(bare)
+    return isSecret && !this.#disclosed.lines.has(bare) ? HIDDEN : this.hide(line)
   }
 
   /** Hides the secret keys of the addresses in a text. Names stay, even where one equals a secret. */
@@ -163,8 +186,8 @@ export class Secrets {
     return text.replace(QUOTED, (literal) => (this.areIn(literal) ? HIDDEN : literal))
   }
 
-  #find(text: string, cutBy?: string): ReadonlyArray<Span> {
-    const spans = this.isEmpty ? [] : this.#secret.find(text, cutBy)
-    return spans.length === 0 ? spans : uncovered(spans, this.#disclosed.find(text, cutBy))
+  #find(text: string): ReadonlyArray<Span> {
+    const spans = this.isEmpty ? [] : this.#secret.find(text)
+    return spans.length === 0 ? spans : uncovered(spans, this.#disclosed.find(text))
   }
 }

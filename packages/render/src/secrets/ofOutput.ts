@@ -1,13 +1,11 @@
-import { namesCredential } from "@planwright/model"
+import { isRecord, namesCredential } from "@planwright/model"
 import type { Secrets } from "@planwright/model"
 import { isMapping, isSequence, mark, SENSITIVE } from "@planwright/values"
 import type { MappingValue, Value } from "@planwright/values"
 
-const IDENTIFIER = /(^|_)(id|arn|name)$/
-
-/** Such as passwords by user, and unlike the attributes of a resource or the outputs of a module. */
+/** Values of other types are the sign of a resource's attributes, or of a module's outputs. */
 const isTable = ({ value: entries }: MappingValue): boolean =>
-  [...entries].every(([key, part]) => part.kind === "string" && !IDENTIFIER.test(key))
+  !isRecord(entries.keys()) && [...entries.values()].every((part) => part.kind === "string")
 
 const learnParts = (secrets: Secrets, value: Value, isSecret: boolean): void => {
   if (isSequence(value)) {

@@ -4,7 +4,9 @@ import { Secrets, visitOpenTexts } from "@planwright/model"
 import type { Plan, ResourceChange } from "@planwright/plan"
 import { addSecrecy, secrecyIn, setSecrecy } from "@planwright/state"
 import type { State, StateEntry } from "@planwright/state"
+import type { Value } from "@planwright/values"
 import { fingerprint, recall } from "./fingerprints.ts"
+import { learnOutput } from "./ofOutput.ts"
 import { learnMarks, learnState } from "./ofState.ts"
 import {
   formerRemoteSecrets,
@@ -49,15 +51,19 @@ export const visitPlan = (plan: Plan, visit: Visit): void => {
   for (const value of plan.refreshedState.outputs.values()) visitOpenTexts(value, visit)
 }
 
+/** Whoever shows `outputs` learns their secrets from them, so of those only the disclosures need a record. */
 const sortTexts = (
   secrets: Secrets,
   visitTexts: (visit: Visit) => void,
+  outputs: Iterable<Value> = [],
 ): Record<"hidden" | "disclosed", Set<string>> => {
   const [hidden, disclosed] = [new Set<string>(), new Set<string>()]
-  if (secrets.isEmpty) return { hidden, disclosed }
+  const ofOutputs = new Secrets()
+  if (secrets.hasDisclosures) for (const output of outputs) learnOutput(ofOutputs, output)
+  if (secrets.isEmpty && ofOutputs.isEmpty) return { hidden, disclosed }
   visitTexts((text) => {
     if (secrets.areIn(text)) hidden.add(text)
-    else if (secrets.areDisclosedIn(text)) disclosed.add(text)
+    else if (secrets.areDisclosedIn(text, ofOutputs)) disclosed.add(text)
   })
   return { hidden, disclosed }
 }
@@ -80,7 +86,8 @@ export const recordInPlan = (plan: Plan, current: Secrets, state: State): void =
     for (const { before } of plan.changes) current.learn(before)
     recall(current, earlier, visitTexts)
   }
-  const { hidden, disclosed } = sortTexts(current, visitTexts)
+  const outputs = [...plan.refreshedState.outputs.values(), ...plan.outputs.map(({ after }) => after)]
+  const { hidden, disclosed } = sortTexts(current, visitTexts, outputs)
   const record = { hidden: Array.from(hidden, fingerprint), disclosed: Array.from(disclosed, fingerprint) }
   const withdrawn = new Set(record.hidden)
   const stillDisclosed = earlier.disclosed.filter((each) => !withdrawn.has(each))
@@ -113,7 +120,7 @@ export const recordInState = (state: State, current: Secrets): void => {
   const marked = new Secrets()
   learnMarks(marked, state.objects())
   current.learnFrom(marked)
-  const { hidden, disclosed } = sortTexts(current, (visit) => visitState(state, visit))
+  const { hidden, disclosed } = sortTexts(current, (visit) => visitState(state, visit), state.outputs.values())
   const isCovered = secrecyIn(state).remoteStates !== undefined && remoteStates(state).length > 0
   setSecrecy(state, {
     hidden: [...hidden].filter((text) => !marked.areIn(text)).map(fingerprint),
