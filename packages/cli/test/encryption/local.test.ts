@@ -118,6 +118,32 @@ test("copies follow the state to a new key and out of encryption, and the apply 
   for (const name of copies) expect(read(name)).toContain(MARKER)
 })
 
+test("the backups of a state that shares the lineage, or that is only copied, keep their key", async () => {
+  const { ok, read, write } = await applied()
+  const sealed = read("terraform.tfstate")
+  const theirs = ["split.tfstate", "split.tfstate.backup", "split.tfstate.17.backup"]
+  write({ ...Object.fromEntries(theirs.map((name) => [name, sealed])), "terraform.tfstate.3.backup": sealed })
+  write(encryption(passphrase("one"), CLEAR, target("state", "clear", "one")))
+  await ok(`${APPLY} -state-out=export.tfstate`)
+  expect(read("terraform.tfstate.3.backup")).toBe(sealed)
+  await ok(APPLY)
+  expect(read("terraform.tfstate.3.backup")).toContain(MARKER)
+  expect(theirs.map((name) => read(name))).toEqual([sealed, sealed, sealed])
+})
+
+test("a copy with sorted keys follows the state through two changes of key", async () => {
+  const { ok, read, write } = await applied({})
+  const fields = Object.entries(JSON.parse(read("terraform.tfstate"))).toSorted(([a], [b]) => a.localeCompare(b))
+  write({ "sorted.backup": JSON.stringify(Object.fromEntries(fields)) })
+  write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
+  await ok(APPLY)
+  write(encryption(passphrase("one"), passphrase("two"), target("state", "two", "one")))
+  await ok(APPLY)
+  write(encryption(passphrase("two"), target("state", "two")))
+  expect(read("sorted.backup")).not.toContain(MARKER)
+  expect(await ok("show sorted.backup")).toContain(MARKER)
+})
+
 test("a plan in clear is not applied where plans are to be encrypted", async () => {
   const { ok, refused, write } = shell(MAIN)
   await ok("plan -out=saved")

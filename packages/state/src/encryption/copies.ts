@@ -40,12 +40,19 @@ const unlessUnreadable = <T>(read: () => T): T | undefined => {
   }
 }
 
-/** The copies that have this lineage. Those of other states may have other keys, or none. */
-export const findCopies = (folders: Iterable<string>, lineage: string): ReadonlyArray<string> =>
+/** States that were split by copying a file share a lineage, so a backup belongs to the state that it is named after. */
+const backsUpAnother = (path: string, place: string): boolean => {
+  const originals = [path.replace(/\.backup$/, ""), path.replace(/\.\d+\.backup$/, "")].filter((each) => each !== path)
+  return !originals.includes(place) && originals.some((each) => unlessUnreadable(() => fs.statSync(each).size))
+}
+
+/** The copies of the state at `place`. Those of other states may have other keys, or none. */
+export const findCopies = (folders: Iterable<string>, place: string, lineage: string): ReadonlyArray<string> =>
   [...folders].flatMap((folder) =>
     (unlessUnreadable(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
       .filter((entry) => entry.isFile() && COPY.test(entry.name))
       .map(({ name }) => join(folder, name))
+      .filter((path) => path !== place && !backsUpAnother(path, place))
       .filter((path) => unlessUnreadable(() => lineageOf(headOf(path))) === lineage),
   )
 

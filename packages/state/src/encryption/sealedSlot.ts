@@ -5,12 +5,12 @@ import { findCopies, lineageOf, rewriteCopies } from "./copies.ts"
 import { envelopeIn } from "./encryption.ts"
 import type { Encryption, Label } from "./encryption.ts"
 
-/** Both come before anything else that a snapshot can hold. */
-const LABEL = /"serial":\s*(\d+),\s*"lineage":\s*("(?:[^"\\]|\\.)*")/
+/** Both come before anything else that a snapshot can hold. A copy may have them in another order. */
+const [SERIAL, LINEAGE] = [/"serial":\s*(\d+)/, /"lineage":\s*("(?:[^"\\]|\\.)*")/]
 
 export const labelOf = (snapshot: Uint8Array): Label => {
-  const [, serial = "0", lineage = '""'] = LABEL.exec(new TextDecoder().decode(snapshot.subarray(0, 1024))) ?? []
-  return { serial: Number(serial), lineage: JSON.parse(lineage) as string }
+  const head = new TextDecoder().decode(snapshot.subarray(0, 1024))
+  return { serial: Number(SERIAL.exec(head)?.[1] ?? 0), lineage: JSON.parse(LINEAGE.exec(head)?.[1] ?? '""') as string }
 }
 
 /**
@@ -48,11 +48,9 @@ export const sealedSlot = (
     },
     write: async (bytes) => {
       // Before the state, so that after a kill the next run still finds a reason to look for them.
-      if (outdatedLineage !== undefined) {
-        const copies = findCopies(folders, outdatedLineage).filter((path) => path !== slot.name)
-        warnings.push(...(await rewriteCopies(copies, renew)))
-        outdatedLineage = undefined
-      }
+      if (outdatedLineage !== undefined && !slot.isCopying?.())
+        warnings.push(...(await rewriteCopies(findCopies(folders, slot.name, outdatedLineage), renew)))
+      outdatedLineage = undefined
       const marker = markerIn(bytes) && (await sealMarker(new TextDecoder().decode(bytes), seal))
       await slot.write(marker ? Buffer.from(marker) : await seal(bytes))
       isOutdated = false
