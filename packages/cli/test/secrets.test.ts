@@ -255,6 +255,9 @@ describe("copies", () => {
     '{ clientId = "postgres", tenant = "eu-west-1", keys = { token = "hunter2key" } }',
     'jsonencode({ auth = { user = "postgres", password = "hunter2key" }, volumes = [{ secret = { secretName = "eu-west-1" } }] })',
     'jsonencode({ secret = { alice = "hunter2key" }, auth = { clientId = "postgres" } })',
+    'jsonencode({ secret = { name = "postgres", value = "hunter2key" } })',
+    'jsonencode({ password = { app_user = "hunter2key" }, user = "postgres" })',
+    'jsonencode({ auth = { password = "another-one", key = "hunter2key", host = "postgres" } })',
   ])("only the credentials of a record are secrets: %s", async (value) => {
     const { ok } = shell({
       "main.tf": `output "login" {

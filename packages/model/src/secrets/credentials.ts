@@ -10,27 +10,34 @@ export const namesCredential = (name: string): boolean => CREDENTIAL_NAME.test(n
 const PLAIN_FIELD = /(^|[_-])(id|arn|name|user(name)?|host(name)?|region|port)$/i
 const CAMEL_CASE_FIELD = /[a-z\d](Id|ID|Arn|Name|User(name)?|Host(name)?|Region|Port)$/
 
-const namesField = (key: string): boolean => namesCredential(key) || PLAIN_FIELD.test(key) || CAMEL_CASE_FIELD.test(key)
+const namesPlainField = (key: string): boolean => PLAIN_FIELD.test(key) || CAMEL_CASE_FIELD.test(key)
+
+/** These name a login or a reference to a secret as often as they name a credential. */
+const LOGIN_NAME = /^auth$|secret$/i
 
 /**
  * Whether an object with these keys is a record, such as a login, in which only what is under the name of a credential
  * is secret. Any other is a table, such as passwords by user.
  */
-export const isRecord = (keys: Iterable<string>): boolean => [...keys].some(namesField)
+export const areFieldNames = (keys: Iterable<string>): boolean =>
+  [...keys].some((key) => namesCredential(key) || namesPlainField(key))
 
 const documentIn = (text: string): Json => {
   const json = /^\s*[[{]/.test(text) ? parseJson(text) : null
   return json instanceof Mismatch ? null : json
 }
 
-const credentialsUnder = (json: Json, isCredential: boolean): ReadonlyArray<string> => {
-  if (json instanceof JsonNumber) return isCredential ? [json.text] : []
-  if (typeof json === "string") return isCredential ? [json] : credentialsIn(json)
-  if (Array.isArray(json)) return json.flatMap((item) => credentialsUnder(item, isCredential))
+/** `holder` is the nearest name of a credential that the part stands under. */
+const credentialsUnder = (json: Json, holder?: string): ReadonlyArray<string> => {
+  if (json instanceof JsonNumber) return holder ? [json.text] : []
+  if (typeof json === "string") return holder ? [json] : credentialsIn(json)
+  if (Array.isArray(json)) return json.flatMap((item) => credentialsUnder(item, holder))
   if (!(json instanceof Map)) return []
-  const areCredentials = isCredential && !isRecord(json.keys())
-  return [...json].flatMap(([name, part]) => credentialsUnder(part, areCredentials || namesCredential(name)))
+  const isLogin = holder !== undefined && LOGIN_NAME.test(holder)
+  return [...json].flatMap(([name, part]) =>
+    credentialsUnder(part, namesCredential(name) ? name : isLogin && namesPlainField(name) ? undefined : holder),
+  )
 }
 
 /** The credentials in a JSON document. Its other strings, such as a region or a user's name, are in open use elsewhere. */
-export const credentialsIn = (text: string): ReadonlyArray<string> => credentialsUnder(documentIn(text), false)
+export const credentialsIn = (text: string): ReadonlyArray<string> => credentialsUnder(documentIn(text))

@@ -1,5 +1,5 @@
 export { markCopies, markLike, markOwnCopies } from "./copies.ts"
-export { isRecord, namesCredential } from "./credentials.ts"
+export { areFieldNames, namesCredential } from "./credentials.ts"
 export { Finder } from "./finder.ts"
 export { hideInAddress, hideInDiagnostics, hideInEvent, starred } from "./messages.ts"
 export { HIDDEN, Secrets } from "./secrets.ts"

@@ -1,11 +1,11 @@
-import { isRecord, namesCredential } from "@planwright/model"
+import { areFieldNames, namesCredential } from "@planwright/model"
 import type { Secrets } from "@planwright/model"
 import { isMapping, isSequence, mark, SENSITIVE } from "@planwright/values"
 import type { MappingValue, Value } from "@planwright/values"
 
 /** Values of other types are the sign of a resource's attributes, or of a module's outputs. */
 const isTable = ({ value: entries }: MappingValue): boolean =>
-  !isRecord(entries.keys()) && [...entries.values()].every((part) => part.kind === "string")
+  !areFieldNames(entries.keys()) && [...entries.values()].every((part) => part.kind === "string")
 
 const learnParts = (secrets: Secrets, value: Value, isSecret: boolean): void => {
   if (isSequence(value)) {
