@@ -5,6 +5,7 @@ import { shell } from "../shell.ts"
 import { APPLY, CLEAR, encryption, filesIn, leaks, MAIN, MARKER, passphrase, target } from "./support.ts"
 
 const ONE = encryption(passphrase("one"), target("state", "one"))
+const MOVED = 'terraform {\n  backend "local" { path = "moved.tfstate" }\n}\n'
 
 const applied = async (files = ONE) => {
   const folder = shell({ ...MAIN, ...files })
@@ -129,6 +130,16 @@ test("the backups of a state that shares the lineage, or that is only copied, ke
   await ok(APPLY)
   expect(read("terraform.tfstate.3.backup")).toContain(MARKER)
   expect(theirs.map((name) => read(name))).toEqual([sealed, sealed, sealed])
+})
+
+test("the backups that a migration left, or that are named after no state, are encrypted too", async () => {
+  const { ok, dir, read, write } = await applied({})
+  write({ "prod.backup": read("terraform.tfstate"), "prod/notes.txt": "", "backend.tf": MOVED })
+  await ok("init -migrate-state -force-copy")
+  expect(leaks(dir)).toEqual(expect.arrayContaining(["prod.backup", "terraform.tfstate.backup"]))
+  write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
+  await ok(APPLY)
+  expect(leaks(dir)).toEqual([])
 })
 
 test("a copy with sorted keys follows the state through two changes of key", async () => {

@@ -40,10 +40,16 @@ const unlessUnreadable = <T>(read: () => T): T | undefined => {
   }
 }
 
+/** A migration leaves an emptied state behind, whose backups belong to the one that moved. */
+const isStateInUse = (path: string): boolean => {
+  const head = headOf(path)
+  return lineageOf(head) !== undefined && !/"resources":\s*\[\]/.test(new TextDecoder().decode(head))
+}
+
 /** States that were split by copying a file share a lineage, so a backup belongs to the state that it is named after. */
 const backsUpAnother = (path: string, place: string): boolean => {
   const originals = [path.replace(/\.backup$/, ""), path.replace(/\.\d+\.backup$/, "")].filter((each) => each !== path)
-  return !originals.includes(place) && originals.some((each) => unlessUnreadable(() => fs.statSync(each).size))
+  return !originals.includes(place) && originals.some((each) => unlessUnreadable(() => isStateInUse(each)))
 }
 
 /** The copies of the state at `place`. Those of other states may have other keys, or none. */
