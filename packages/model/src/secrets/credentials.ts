@@ -13,7 +13,10 @@ const CAMEL_CASE_FIELD = /[a-z\d](Id|ID|Arn|Name|User(name)?|Host(name)?|Region|
 const namesPlainField = (key: string): boolean => PLAIN_FIELD.test(key) || CAMEL_CASE_FIELD.test(key)
 
 /** These name a login or a reference to a secret as often as they name a credential. */
-const LOGIN_NAME = /^auth$|secret$/i
+const LOGIN_NAME = /^(auth|secret)$/i
+
+/** Vault's AppRole calls its password so. */
+const SECRET_ID = /secret[_-]?id$/i
 
 /**
  * Whether an object with these keys is a record, such as a login, in which only what is under the name of a credential
@@ -27,16 +30,21 @@ const documentIn = (text: string): Json => {
   return json instanceof Mismatch ? null : json
 }
 
-/** `holder` is the nearest name of a credential that the part stands under. */
-const credentialsUnder = (json: Json, holder?: string): ReadonlyArray<string> => {
+/** What a part of a document stands under. A login's plain fields are in the open again. */
+type Holder = "login" | "credential" | undefined
+
+const holderOf = (name: string, outer: Holder): Holder => {
+  if (outer === "credential") return outer
+  if (namesCredential(name)) return LOGIN_NAME.test(name) ? "login" : "credential"
+  return namesPlainField(name) && !SECRET_ID.test(name) ? undefined : outer
+}
+
+const credentialsUnder = (json: Json, holder?: Holder): ReadonlyArray<string> => {
   if (json instanceof JsonNumber) return holder ? [json.text] : []
   if (typeof json === "string") return holder ? [json] : credentialsIn(json)
   if (Array.isArray(json)) return json.flatMap((item) => credentialsUnder(item, holder))
   if (!(json instanceof Map)) return []
-  const isLogin = holder !== undefined && LOGIN_NAME.test(holder)
-  return [...json].flatMap(([name, part]) =>
-    credentialsUnder(part, namesCredential(name) ? name : isLogin && namesPlainField(name) ? undefined : holder),
-  )
+  return [...json].flatMap(([name, part]) => credentialsUnder(part, holderOf(name, holder)))
 }
 
 /** The credentials in a JSON document. Its other strings, such as a region or a user's name, are in open use elsewhere. */
