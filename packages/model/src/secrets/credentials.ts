@@ -15,8 +15,8 @@ const namesPlainField = (key: string): boolean => PLAIN_FIELD.test(key) || CAMEL
 /** These name a login or a reference to a secret as often as they name a credential. */
 const LOGIN_NAME = /^(auth|secret)$/i
 
-/** Vault's AppRole calls its password so. */
-const SECRET_ID = /secret[_-]?id$/i
+/** Vault's AppRole calls its user and its password so. Elsewhere the id of a secret is only its name. */
+const [ROLE_ID, SECRET_ID] = [/role[_-]?id$/i, /secret[_-]?id$/i]
 
 /**
  * Whether an object with these keys is a record, such as a login, in which only what is under the name of a credential
@@ -31,12 +31,17 @@ const documentIn = (text: string): Json => {
 }
 
 /** What a part of a document stands under. A login's plain fields are in the open again. */
-type Holder = "login" | "credential" | undefined
+export type Holder = "login" | "credential" | undefined
 
-const holderOf = (name: string, outer: Holder): Holder => {
-  if (outer === "credential") return outer
-  if (namesCredential(name)) return LOGIN_NAME.test(name) ? "login" : "credential"
-  return namesPlainField(name) && !SECRET_ID.test(name) ? undefined : outer
+/** Tells what each field stands under, in an object that has these keys and stands under `outer`. */
+export const holdersAmong = (keys: Iterable<string>, outer: Holder): ((name: string) => Holder) => {
+  const isAppRole = [...keys].some((key) => ROLE_ID.test(key))
+  return (name: string): Holder => {
+    if (outer === "credential") return outer
+    if (namesCredential(name)) return LOGIN_NAME.test(name) ? "login" : "credential"
+    if (SECRET_ID.test(name)) return isAppRole ? "credential" : outer
+    return namesPlainField(name) ? undefined : outer
+  }
 }
 
 const credentialsUnder = (json: Json, holder?: Holder): ReadonlyArray<string> => {
@@ -44,7 +49,8 @@ const credentialsUnder = (json: Json, holder?: Holder): ReadonlyArray<string> =>
   if (typeof json === "string") return holder ? [json] : credentialsIn(json)
   if (Array.isArray(json)) return json.flatMap((item) => credentialsUnder(item, holder))
   if (!(json instanceof Map)) return []
-  return [...json].flatMap(([name, part]) => credentialsUnder(part, holderOf(name, holder)))
+  const holderOf = holdersAmong(json.keys(), holder)
+  return [...json].flatMap(([name, part]) => credentialsUnder(part, holderOf(name)))
 }
 
 /** The credentials in a JSON document. Its other strings, such as a region or a user's name, are in open use elsewhere. */

@@ -1,5 +1,6 @@
 export { markCopies, markLike, markOwnCopies } from "./copies.ts"
-export { areFieldNames, namesCredential } from "./credentials.ts"
+export { areFieldNames, holdersAmong, namesCredential } from "./credentials.ts"
+export type { Holder } from "./credentials.ts"
 export { Finder } from "./finder.ts"
 export { hideInAddress, hideInDiagnostics, hideInEvent, starred } from "./messages.ts"
 export { HIDDEN, Secrets } from "./secrets.ts"

@@ -1,5 +1,5 @@
-import { areFieldNames, namesCredential } from "@planwright/model"
-import type { Secrets } from "@planwright/model"
+import { areFieldNames, holdersAmong } from "@planwright/model"
+import type { Holder, Secrets } from "@planwright/model"
 import { isMapping, isSequence, mark, SENSITIVE } from "@planwright/values"
 import type { MappingValue, Value } from "@planwright/values"
 
@@ -7,12 +7,17 @@ import type { MappingValue, Value } from "@planwright/values"
 const isTable = ({ value: entries }: MappingValue): boolean =>
   !areFieldNames(entries.keys()) && [...entries.values()].every((part) => part.kind === "string")
 
-const learnParts = (secrets: Secrets, value: Value, isSecret: boolean): void => {
+const learnParts = (secrets: Secrets, value: Value, isSecret: boolean, holder?: Holder): void => {
   if (isSequence(value)) {
+    // A provider's block, such as `master_user_secret`, is a list of objects, and only refers to the secret in its name.
     for (const part of value.value) learnParts(secrets, part, isSecret)
   } else if (isMapping(value)) {
     const areSecret = isSecret && isTable(value)
-    for (const [key, part] of value.value) learnParts(secrets, part, areSecret || namesCredential(key))
+    const holderOf = holdersAmong(value.value.keys(), holder)
+    for (const [key, part] of value.value) {
+      const inner = holderOf(key)
+      learnParts(secrets, part, areSecret || inner !== undefined, inner)
+    }
   } else if (isSecret) secrets.learn(mark(value, SENSITIVE))
 }
 
