@@ -142,6 +142,25 @@ test("the backups that a migration left, or that are named after no state, are e
   expect(leaks(dir)).toEqual([])
 })
 
+test("the backup that the migration of an encrypted state left gets the new key", async () => {
+  const { ok, write } = await applied()
+  write({ "backend.tf": MOVED })
+  await ok("init -migrate-state -force-copy")
+  write(encryption(passphrase("one"), passphrase("two"), target("state", "two", "one")))
+  await ok(APPLY)
+  write(encryption(passphrase("two"), target("state", "two")))
+  expect(await ok("show terraform.tfstate.backup")).toContain(MARKER)
+})
+
+test("an output with an empty list of resources does not make another state count as emptied", async () => {
+  const { ok, read, write } = await applied({ "outputs.tf": 'output "policy" { value = { resources = [] } }' })
+  const plain = read("terraform.tfstate")
+  write({ "split.tfstate": plain, "split.tfstate.backup": plain })
+  write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
+  await ok(APPLY)
+  expect(read("split.tfstate.backup")).toBe(plain)
+})
+
 test("a copy with sorted keys follows the state through two changes of key", async () => {
   const { ok, read, write } = await applied({})
   const fields = Object.entries(JSON.parse(read("terraform.tfstate"))).toSorted(([a], [b]) => a.localeCompare(b))

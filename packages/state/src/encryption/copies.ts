@@ -10,6 +10,7 @@ const COPY = /\.backup$|^errored\.tfstate(\.\d+)?$/
 /** A state, in clear or encrypted, is a JSON object in which only a few plain fields come before the lineage. */
 const OPENING = /^\s*\{(?:\s*"\w+"\s*:\s*(?:\d+|null|"[^"]*")\s*,)*?\s*"lineage"\s*:\s*"([^"]+)"/
 const HEAD_BYTES = 1024
+const MAX_EMPTIED_BYTES = 64 * 1024
 
 /** A state that has moved to another backend has left its backups where the local one keeps them. */
 export const copyFolders = (rootDir: string | undefined, workspace: string, place: string): ReadonlySet<string> =>
@@ -40,27 +41,46 @@ const unlessUnreadable = <T>(read: () => T): T | undefined => {
   }
 }
 
+/** Gives a stored state in clear, or rejects. */
+type Reveal = (stored: Uint8Array, name: string) => Promise<Uint8Array>
+
 /** A migration leaves an emptied state behind, whose backups belong to the one that moved. */
-const isStateInUse = (path: string): boolean => {
-  const head = headOf(path)
-  return lineageOf(head) !== undefined && !/"resources":\s*\[\]/.test(new TextDecoder().decode(head))
+const isStateInUse = async (path: string, reveal: Reveal): Promise<boolean> => {
+  if (unlessUnreadable(() => lineageOf(headOf(path))) === undefined) return false
+  try {
+    const plain = await reveal(readFile(path, MAX_EMPTIED_BYTES), path)
+    const { resources } = JSON.parse(new TextDecoder().decode(plain)) as { readonly resources?: ReadonlyArray<unknown> }
+    return resources?.length !== 0
+  } catch {
+    // It is too large to be empty, or has a key of its own.
+    return true
+  }
 }
 
 /** States that were split by copying a file share a lineage, so a backup belongs to the state that it is named after. */
-const backsUpAnother = (path: string, place: string): boolean => {
+const backsUpAnother = async (path: string, place: string, reveal: Reveal): Promise<boolean> => {
   const originals = [path.replace(/\.backup$/, ""), path.replace(/\.\d+\.backup$/, "")].filter((each) => each !== path)
-  return !originals.includes(place) && originals.some((each) => unlessUnreadable(() => isStateInUse(each)))
+  if (originals.includes(place)) return false
+  return (await Promise.all(originals.map((each) => isStateInUse(each, reveal)))).includes(true)
 }
 
 /** The copies of the state at `place`. Those of other states may have other keys, or none. */
-export const findCopies = (folders: Iterable<string>, place: string, lineage: string): ReadonlyArray<string> =>
-  [...folders].flatMap((folder) =>
+export const findCopies = async (
+  folders: Iterable<string>,
+  place: string,
+  lineage: string,
+  reveal: Reveal,
+): Promise<ReadonlyArray<string>> => {
+  const related = [...folders].flatMap((folder) =>
     (unlessUnreadable(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
       .filter((entry) => entry.isFile() && COPY.test(entry.name))
       .map(({ name }) => join(folder, name))
-      .filter((path) => path !== place && !backsUpAnother(path, place))
-      .filter((path) => unlessUnreadable(() => lineageOf(headOf(path))) === lineage),
+      .filter((path) => path !== place && unlessUnreadable(() => lineageOf(headOf(path))) === lineage),
   )
+  const copies: Array<string> = []
+  for (const path of related) if (!(await backsUpAnother(path, place, reveal))) copies.push(path)
+  return copies
+}
 
 /**
  * Passes each file through `renew`, which answers with the same bytes to leave one alone, and tells what was done.

@@ -26,6 +26,8 @@ export const sealedSlot = (
   let isOutdated = false
   let outdatedLineage: string | undefined
   const seal = async (plain: Uint8Array): Promise<Uint8Array> => (await encryption.sealer()).seal(plain, labelOf(plain))
+  const reveal = async (stored: Uint8Array, name: string): Promise<Uint8Array> =>
+    envelopeIn(stored) ? (await encryption.unseal(stored, name)).plain : stored
   const renew = async (stored: Uint8Array, name: string): Promise<Uint8Array> => {
     if (!envelopeIn(stored)) return encryption.encrypts ? seal(stored) : stored
     const unsealed = await encryption.unseal(stored, name)
@@ -49,7 +51,7 @@ export const sealedSlot = (
     write: async (bytes) => {
       // Before the state, so that after a kill the next run still finds a reason to look for them.
       if (outdatedLineage !== undefined && !slot.isCopying?.())
-        warnings.push(...(await rewriteCopies(findCopies(folders, slot.name, outdatedLineage), renew)))
+        warnings.push(...(await rewriteCopies(await findCopies(folders, slot.name, outdatedLineage, reveal), renew)))
       outdatedLineage = undefined
       const marker = markerIn(bytes) && (await sealMarker(new TextDecoder().decode(bytes), seal))
       await slot.write(marker ? Buffer.from(marker) : await seal(bytes))
