@@ -142,23 +142,37 @@ test("the backups that a migration left, or that are named after no state, are e
   expect(leaks(dir)).toEqual([])
 })
 
-test("the backup that the migration of an encrypted state left gets the new key", async () => {
+test("the backup that the migration of an encrypted state left follows two changes of key", async () => {
   const { ok, write } = await applied()
   write({ "backend.tf": MOVED })
   await ok("init -migrate-state -force-copy")
   write(encryption(passphrase("one"), passphrase("two"), target("state", "two", "one")))
   await ok(APPLY)
-  write(encryption(passphrase("two"), target("state", "two")))
+  write(encryption(passphrase("two"), passphrase("three"), target("state", "three", "two")))
+  await ok(APPLY)
+  write(encryption(passphrase("three"), target("state", "three")))
   expect(await ok("show terraform.tfstate.backup")).toContain(MARKER)
 })
 
-test("an output with an empty list of resources does not make another state count as emptied", async () => {
-  const { ok, read, write } = await applied({ "outputs.tf": 'output "policy" { value = { resources = [] } }' })
+test.for([
+  ["objects", { "outputs.tf": 'output "policy" { value = { resources = [] } }' }],
+  ["only outputs", { "main.tf": 'output "region" { value = "north" }' }],
+])("another state that holds %s does not count as emptied", async ([, files]) => {
+  const { ok, read, write } = await applied(files)
   const plain = read("terraform.tfstate")
   write({ "split.tfstate": plain, "split.tfstate.backup": plain })
   write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
   await ok(APPLY)
   expect(read("split.tfstate.backup")).toBe(plain)
+})
+
+test("a local state that holds objects keeps its key when a copy of it gets a new one", async () => {
+  const { ok, read, write } = await applied()
+  const sealed = read("terraform.tfstate")
+  write({ "split.tfstate": sealed, ...encryption(passphrase("one"), passphrase("two"), target("state", "two", "one")) })
+  await ok(`${APPLY} -state=split.tfstate`)
+  expect(read("split.tfstate")).toContain("pbkdf2.two")
+  expect(read("terraform.tfstate")).toBe(sealed)
 })
 
 test("a copy with sorted keys follows the state through two changes of key", async () => {

@@ -1,11 +1,14 @@
 // The copies of a state that earlier runs left on this machine, which follow the state when its encryption changes.
 import * as fs from "node:fs"
-import { dirname, isAbsolute, join } from "node:path"
+import { basename, dirname, isAbsolute, join } from "node:path"
 import { type Diagnostic, warning } from "@planwright/diagnostics"
 import { MAX_TEXT_BYTES, readFile } from "@planwright/files"
 import { replaceFile } from "../files.ts"
 
 const COPY = /\.backup$|^errored\.tfstate(\.\d+)?$/
+
+/** Once emptied by a migration it follows the key too, or the next change of key could not see that it is empty. */
+const LOCAL_STATE = "terraform.tfstate"
 
 /** A state, in clear or encrypted, is a JSON object in which only a few plain fields come before the lineage. */
 const OPENING = /^\s*\{(?:\s*"\w+"\s*:\s*(?:\d+|null|"[^"]*")\s*,)*?\s*"lineage"\s*:\s*"([^"]+)"/
@@ -49,8 +52,8 @@ const isStateInUse = async (path: string, reveal: Reveal): Promise<boolean> => {
   if (unlessUnreadable(() => lineageOf(headOf(path))) === undefined) return false
   try {
     const plain = await reveal(readFile(path, MAX_EMPTIED_BYTES), path)
-    const { resources } = JSON.parse(new TextDecoder().decode(plain)) as { readonly resources?: ReadonlyArray<unknown> }
-    return resources?.length !== 0
+    const { resources, outputs } = JSON.parse(new TextDecoder().decode(plain)) as Record<string, object | undefined>
+    return Object.keys({ ...resources, ...outputs }).length > 0
   } catch {
     // It is too large to be empty, or has a key of its own.
     return true
@@ -73,12 +76,15 @@ export const findCopies = async (
 ): Promise<ReadonlyArray<string>> => {
   const related = [...folders].flatMap((folder) =>
     (unlessUnreadable(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
-      .filter((entry) => entry.isFile() && COPY.test(entry.name))
+      .filter((entry) => entry.isFile() && (COPY.test(entry.name) || entry.name === LOCAL_STATE))
       .map(({ name }) => join(folder, name))
       .filter((path) => path !== place && unlessUnreadable(() => lineageOf(headOf(path))) === lineage),
   )
   const copies: Array<string> = []
-  for (const path of related) if (!(await backsUpAnother(path, place, reveal))) copies.push(path)
+  for (const path of related) {
+    const isAnothers = basename(path) === LOCAL_STATE ? isStateInUse(path, reveal) : backsUpAnother(path, place, reveal)
+    if (!(await isAnothers)) copies.push(path)
+  }
   return copies
 }
 
