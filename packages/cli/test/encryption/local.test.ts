@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs"
+import { readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { shell } from "../shell.ts"
@@ -132,13 +132,14 @@ test("the backups of a state that shares the lineage, or that is only copied, ke
   expect(theirs.map((name) => read(name))).toEqual([sealed, sealed, sealed])
 })
 
-test("the backups that a migration left, or that are named after no state, are encrypted too", async () => {
+const PLACES = [APPLY, `${APPLY} -state=moved.tfstate`]
+test.for(PLACES)("%s encrypts the backups that a migration left, or that are named after no state", async (line) => {
   const { ok, dir, read, write } = await applied({})
   write({ "prod.backup": read("terraform.tfstate"), "prod/notes.txt": "", "backend.tf": MOVED })
   await ok("init -migrate-state -force-copy")
   expect(leaks(dir)).toEqual(expect.arrayContaining(["prod.backup", "terraform.tfstate.backup"]))
   write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
-  await ok(APPLY)
+  await ok(line)
   expect(leaks(dir)).toEqual([])
 })
 
@@ -157,13 +158,54 @@ test("the backup that the migration of an encrypted state left follows two chang
 test.for([
   ["objects", { "outputs.tf": 'output "policy" { value = { resources = [] } }' }],
   ["only outputs", { "main.tf": 'output "region" { value = "north" }' }],
-])("another state that holds %s does not count as emptied", async ([, files]) => {
+])("a state that a backend left behind with %s does not count as emptied", async ([, files]) => {
   const { ok, read, write } = await applied(files)
   const plain = read("terraform.tfstate")
-  write({ "split.tfstate": plain, "split.tfstate.backup": plain })
+  write({ "backend.tf": MOVED })
+  await ok("init -force-copy")
+  write({ "terraform.tfstate": plain, "terraform.tfstate.backup": plain })
   write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
   await ok(APPLY)
-  expect(read("split.tfstate.backup")).toBe(plain)
+  expect([read("terraform.tfstate"), read("terraform.tfstate.backup")]).toEqual([plain, plain])
+})
+
+test("the backup beside a file that another engine's migration emptied is encrypted", async () => {
+  const { ok, dir, read, write } = await applied({})
+  const plain = read("terraform.tfstate")
+  write({ "moved.tfstate": plain, "terraform.tfstate": "", "terraform.tfstate.backup": plain, "backend.tf": MOVED })
+  await ok("init")
+  write(encryption(passphrase("one"), CLEAR, target("state", "one", "clear")))
+  await ok(APPLY)
+  expect(leaks(dir)).toEqual([])
+})
+
+test.for([
+  ["in another workspace", "terraform.tfstate.d/prod/terraform.tfstate", APPLY, { TF_WORKSPACE: "prod" }],
+  ["under -state", "split.tfstate", `${APPLY} -state=split.tfstate`, {}],
+])("an empty state and its backups keep their key when a copy %s gets a new one", async ([, copy, line, env]) => {
+  const { ok, read, write } = await applied()
+  write({ [copy]: read("terraform.tfstate") })
+  await ok("destroy -auto-approve")
+  write({ "failed.tfstate": "", "failed.tfstate.backup": read(copy) })
+  const theirs = () =>
+    ["terraform.tfstate", "terraform.tfstate.backup", "failed.tfstate.backup"].map((name) => read(name))
+  const before = theirs()
+  write(encryption(passphrase("one"), passphrase("two"), target("state", "two", "one")))
+  await ok(line, { env })
+  expect(read(copy)).toContain("pbkdf2.two")
+  expect(theirs()).toEqual(before)
+})
+
+test("an empty state that is reached through a link is not its own copy", async () => {
+  const { ok, run, dir, write } = await applied()
+  await ok("destroy -auto-approve")
+  symlinkSync("terraform.tfstate", join(dir, "moved.tfstate"))
+  write({ "backend.tf": MOVED })
+  await ok("init -reconfigure")
+  write(encryption(passphrase("one"), passphrase("two"), target("state", "two", "one")))
+  const { stdout, stderr } = await run(APPLY)
+  expect(stdout + stderr).toMatch(/terraform\.tfstate\.backup$/m)
+  expect(stdout + stderr).not.toMatch(/terraform\.tfstate$/m)
 })
 
 test("a local state that holds objects keeps its key when a copy of it gets a new one", async () => {

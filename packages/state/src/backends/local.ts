@@ -113,7 +113,8 @@ export const localStore = (options: LocalOptions): StateStore => {
           workspace === DEFAULT_WORKSPACE ? options.path || STATE_FILE : join(workspaceDir, workspace, STATE_FILE)
         const input = at(options.state || own)
         const output = at(options.stateOut || input)
-        return localSlot(input, output, options.backup === "-" ? undefined : at(options.backup || `${output}.backup`))
+        const backup = options.backup === "-" ? undefined : at(options.backup || `${output}.backup`)
+        return { ...localSlot(input, output, backup), isRedirected: input !== at(own) }
       },
       workspaces: async () =>
         (unlessMissing(() => fs.readdirSync(workspaceDir)) ?? []).filter((name) =>

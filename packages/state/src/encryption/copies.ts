@@ -1,26 +1,33 @@
 // The copies of a state that earlier runs left on this machine, which follow the state when its encryption changes.
 import * as fs from "node:fs"
-import { basename, dirname, isAbsolute, join } from "node:path"
+import { dirname, isAbsolute, join } from "node:path"
 import { type Diagnostic, warning } from "@planwright/diagnostics"
-import { MAX_TEXT_BYTES, readFile } from "@planwright/files"
+import { linkTarget, MAX_TEXT_BYTES, readFile } from "@planwright/files"
 import { replaceFile } from "../files.ts"
+import type { StateSlot } from "../store/backend.ts"
+import { DEFAULT_WORKSPACE } from "../store/store.ts"
 
 const COPY = /\.backup$|^errored\.tfstate(\.\d+)?$/
-
-/** Once emptied by a migration it follows the key too, or the next change of key could not see that it is empty. */
-const LOCAL_STATE = "terraform.tfstate"
 
 /** A state, in clear or encrypted, is a JSON object in which only a few plain fields come before the lineage. */
 const OPENING = /^\s*\{(?:\s*"\w+"\s*:\s*(?:\d+|null|"[^"]*")\s*,)*?\s*"lineage"\s*:\s*"([^"]+)"/
 const HEAD_BYTES = 1024
 const MAX_EMPTIED_BYTES = 64 * 1024
 
-/** A state that has moved to another backend has left its backups where the local one keeps them. */
-export const copyFolders = (rootDir: string | undefined, workspace: string, place: string): ReadonlySet<string> =>
-  new Set([
-    ...(rootDir === undefined ? [] : [rootDir, join(rootDir, "terraform.tfstate.d", workspace)]),
-    ...(isAbsolute(place) ? [dirname(place)] : []),
-  ])
+export interface CopyPlaces {
+  readonly folders: ReadonlySet<string>
+  /** Where the workspace's state was before it had a backend. A migration empties that file, and leaves its backups. */
+  readonly formerFile: string | undefined
+}
+
+export const copyPlaces = (rootDir: string | undefined, workspace: string, slot: StateSlot): CopyPlaces => {
+  const beside = isAbsolute(slot.name) ? [dirname(slot.name)] : []
+  if (rootDir === undefined) return { folders: new Set(beside), formerFile: undefined }
+  const workspaceDir = join(rootDir, "terraform.tfstate.d", workspace)
+  const formerFile = join(workspace === DEFAULT_WORKSPACE ? rootDir : workspaceDir, "terraform.tfstate")
+  const folders = new Set([rootDir, workspaceDir, ...beside])
+  return { folders, formerFile: slot.isRedirected ? undefined : formerFile }
+}
 
 /** Undefined for anything that does not open as a state does. */
 export const lineageOf = (bytes: Uint8Array): string | undefined =>
@@ -44,48 +51,55 @@ const unlessUnreadable = <T>(read: () => T): T | undefined => {
   }
 }
 
+/** The place of a state that is not local is no path. */
+const isSameFile = (path: string, place: string): boolean =>
+  isAbsolute(place) && unlessUnreadable(() => linkTarget(path) === linkTarget(place)) === true
+
 /** Gives a stored state in clear, or rejects. */
 type Reveal = (stored: Uint8Array, name: string) => Promise<Uint8Array>
 
-/** A migration leaves an emptied state behind, whose backups belong to the one that moved. */
-const isStateInUse = async (path: string, reveal: Reveal): Promise<boolean> => {
-  if (unlessUnreadable(() => lineageOf(headOf(path))) === undefined) return false
+/** The other engines empty a file to zero bytes. */
+const isEmptied = async (path: string, reveal: Reveal): Promise<boolean> => {
   try {
-    const plain = await reveal(readFile(path, MAX_EMPTIED_BYTES), path)
+    const stored = readFile(path, MAX_EMPTIED_BYTES)
+    if (stored.length === 0) return true
+    const plain = await reveal(stored, path)
     const { resources, outputs } = JSON.parse(new TextDecoder().decode(plain)) as Record<string, object | undefined>
-    return Object.keys({ ...resources, ...outputs }).length > 0
+    return Object.keys({ ...resources, ...outputs }).length === 0
   } catch {
-    // It is too large to be empty, or has a key of its own.
-    return true
+    // It is missing, is too large to be empty, or has a key of its own.
+    return false
   }
 }
 
+/** A file of zero bytes counts, since a failed write leaves one, and its backup is then all that there is. */
+const isState = (path: string): boolean => {
+  const head = unlessUnreadable(() => headOf(path))
+  return head !== undefined && (head.length === 0 || lineageOf(head) !== undefined)
+}
+
 /** States that were split by copying a file share a lineage, so a backup belongs to the state that it is named after. */
-const backsUpAnother = async (path: string, place: string, reveal: Reveal): Promise<boolean> => {
+const backsUpAnother = (path: string, own: ReadonlyArray<string>): boolean => {
   const originals = [path.replace(/\.backup$/, ""), path.replace(/\.\d+\.backup$/, "")].filter((each) => each !== path)
-  if (originals.includes(place)) return false
-  return (await Promise.all(originals.map((each) => isStateInUse(each, reveal)))).includes(true)
+  return !originals.some((each) => own.includes(each)) && originals.some(isState)
 }
 
 /** The copies of the state at `place`. Those of other states may have other keys, or none. */
 export const findCopies = async (
-  folders: Iterable<string>,
+  { folders, formerFile }: CopyPlaces,
   place: string,
   lineage: string,
   reveal: Reveal,
 ): Promise<ReadonlyArray<string>> => {
-  const related = [...folders].flatMap((folder) =>
+  // The emptied file follows the key too, or the next change of key could not see that it is empty.
+  const own = formerFile !== undefined && (await isEmptied(formerFile, reveal)) ? [place, formerFile] : [place]
+  return [...folders].flatMap((folder) =>
     (unlessUnreadable(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
-      .filter((entry) => entry.isFile() && (COPY.test(entry.name) || entry.name === LOCAL_STATE))
+      .filter((entry) => entry.isFile() && (COPY.test(entry.name) || own.includes(join(folder, entry.name))))
       .map(({ name }) => join(folder, name))
-      .filter((path) => path !== place && unlessUnreadable(() => lineageOf(headOf(path))) === lineage),
+      .filter((path) => !isSameFile(path, place) && unlessUnreadable(() => lineageOf(headOf(path))) === lineage)
+      .filter((path) => !backsUpAnother(path, own)),
   )
-  const copies: Array<string> = []
-  for (const path of related) {
-    const isAnothers = basename(path) === LOCAL_STATE ? isStateInUse(path, reveal) : backsUpAnother(path, place, reveal)
-    if (!(await isAnothers)) copies.push(path)
-  }
-  return copies
 }
 
 /**

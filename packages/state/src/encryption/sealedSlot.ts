@@ -1,7 +1,7 @@
 import type { Diagnostic } from "@planwright/diagnostics"
 import { markerIn, sealMarker } from "../format/marker.ts"
 import type { StateSlot } from "../store/backend.ts"
-import { findCopies, lineageOf, rewriteCopies } from "./copies.ts"
+import { type CopyPlaces, findCopies, lineageOf, rewriteCopies } from "./copies.ts"
 import { envelopeIn } from "./encryption.ts"
 import type { Encryption, Label } from "./encryption.ts"
 
@@ -15,12 +15,12 @@ export const labelOf = (snapshot: Uint8Array): Label => {
 
 /**
  * Stores only what is encrypted, and answers with what is not. When it replaces a state that took a fallback to
- * read, it also rewrites the copies of that state in `folders`, and says so in `warnings`.
+ * read, it also rewrites the copies of that state in `places`, and says so in `warnings`.
  */
 export const sealedSlot = (
   slot: StateSlot,
   encryption: Encryption,
-  folders: Iterable<string>,
+  places: CopyPlaces,
   warnings: Array<Diagnostic>,
 ): StateSlot => {
   let isOutdated = false
@@ -51,7 +51,7 @@ export const sealedSlot = (
     write: async (bytes) => {
       // Before the state, so that after a kill the next run still finds a reason to look for them.
       if (outdatedLineage !== undefined && !slot.isCopying?.())
-        warnings.push(...(await rewriteCopies(await findCopies(folders, slot.name, outdatedLineage, reveal), renew)))
+        warnings.push(...(await rewriteCopies(await findCopies(places, slot.name, outdatedLineage, reveal), renew)))
       outdatedLineage = undefined
       const marker = markerIn(bytes) && (await sealMarker(new TextDecoder().decode(bytes), seal))
       await slot.write(marker ? Buffer.from(marker) : await seal(bytes))

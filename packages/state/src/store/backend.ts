@@ -63,6 +63,8 @@ export interface StateSlot {
   readonly isCopying?: () => boolean
   /** Names a backup that lists objects, if the state beside it has been cut to no bytes at all. @internal */
   readonly emptiedBeside?: () => string | undefined
+  /** `-state` chose another file than the workspace's own, which may still be in use. @internal */
+  readonly isRedirected?: boolean
   /** Absent where the backend cannot lock. */
   readonly lock?: StateLock | undefined
   /** Without one, the journal is a file in the data folder, and each snapshot names the calls that may follow it. */

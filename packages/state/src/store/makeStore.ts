@@ -6,7 +6,7 @@ import { compareStrings } from "@planwright/values"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Scope } from "effect/Scope"
-import { copyFolders } from "../encryption/copies.ts"
+import { copyPlaces } from "../encryption/copies.ts"
 import type { Encryption } from "../encryption/encryption.ts"
 import { sealedSlot } from "../encryption/sealedSlot.ts"
 import type { Marker } from "../format/marker.ts"
@@ -136,7 +136,7 @@ export const makeStore = (backend: Backend, folders: StoreFolders, encryption?: 
         const sealer =
           options.write && encryption ? yield* attempt("Failed to open state", () => encryption.sealer()) : undefined
         const context = {
-          slot: encryption ? sealedSlot(slot, encryption, copyFolders(rootDir, workspace, slot.name), warnings) : slot,
+          slot: encryption ? sealedSlot(slot, encryption, copyPlaces(rootDir, workspace, slot), warnings) : slot,
           sealer,
           logs,
           patience,
